@@ -13,12 +13,22 @@ LAYERS = {
     "core": set(),
     "schedules": set(),
     "strategies": {"core"},
+    "neural": {"core"},
     "graphical": {"core", "display"},
     "models": {"core", "graphical", "strategies"},
     "planning": {"core", "envs"},  # envs for type annotations alone
     "envs": {"core", "display", "graphical", "planning"},
     "bayes": {"core", "envs", "planning", "strategies"},  # envs for type annotations alone
-    "agents": {"bayes", "core", "graphical", "models", "strategies", "planning"},
+    "agents": {
+        "bayes",
+        "core",
+        "graphical",
+        "models",
+        "neural",
+        "planning",
+        "schedules",
+        "strategies",
+    },
     "pomdp": {"core", "display", "envs", "models", "planning", "strategies"},
     "experiments": {"core", "display", "envs", "planning"},
 }

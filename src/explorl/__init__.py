@@ -1,6 +1,17 @@
 """The package behind *Learning to Explore*, a book on exploration in reinforcement learning."""
 
-from explorl import agents, bayes, envs, graphical, models, planning, pomdp, schedules, strategies
+from explorl import (
+    agents,
+    bayes,
+    envs,
+    graphical,
+    models,
+    neural,
+    planning,
+    pomdp,
+    schedules,
+    strategies,
+)
 from explorl._compile import CompileError
 from explorl.core import Task
 from explorl.display.source import show
@@ -26,6 +37,7 @@ __all__ = [
     "graphical",
     "mean_interval",
     "models",
+    "neural",
     "planning",
     "pomdp",
     "run",

@@ -5,6 +5,7 @@ from explorl.agents.bayes_search import BAMCP, MCBRL
 from explorl.agents.bayesian import BEB, PSRL, Bayesian, Exploit
 from explorl.agents.beetle import Beetle
 from explorl.agents.delayed_q import DelayedQ
+from explorl.agents.dqn import DQN
 from explorl.agents.dyna import DynaQ, PatchyDynaQ, PrioritizedSweeping
 from explorl.agents.e3 import E3
 from explorl.agents.experts import Experts
@@ -22,6 +23,7 @@ from explorl.agents.topological import TopologicalQ, TopologicalRMax
 __all__ = [
     "BAMCP",
     "BEB",
+    "DQN",
     "E3",
     "MBIE",
     "MBIEEB",

@@ -10,6 +10,7 @@ from explorl.envs.lures import chain, double_loop, grid5, river_swim, six_arms
 from explorl.envs.mazes import Maze, maze, random_maze
 from explorl.envs.networked import Factored, factored
 from explorl.envs.offices import coffee, sysadmin
+from explorl.envs.pole import CartPole, cartpole
 from explorl.envs.sea import DeepSea, deep_sea
 from explorl.envs.table import TableEnv
 from explorl.envs.taxicab import Taxi, taxi
@@ -17,6 +18,7 @@ from explorl.envs.taxicab import Taxi, taxi
 __all__ = [
     "Bandit",
     "Brio",
+    "CartPole",
     "Changing",
     "DeepSea",
     "Factored",
@@ -28,6 +30,7 @@ __all__ = [
     "bernoulli_bandit",
     "blocking_maze",
     "brio",
+    "cartpole",
     "chain",
     "cliff",
     "coffee",

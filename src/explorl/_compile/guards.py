@@ -8,6 +8,7 @@ from typing import Any
 from numba.core import compiler, compiler_machinery, errors, ir, typed_passes, types
 
 from explorl._compile.mirror import Mirror
+from explorl._compile.parts import Part
 
 
 class CompileError(TypeError):
@@ -90,6 +91,7 @@ def _fits(context: Any, value: Any, field: Any) -> bool:
 
 class Pipeline(compiler.CompilerBase):
     def define_pipelines(self) -> list[Any]:
+        self.state.library = Part(self.state.targetctx.codegen(), "part")
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_Guard, typed_passes.NopythonTypeInference)
         passes.finalize()

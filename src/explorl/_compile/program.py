@@ -1,5 +1,6 @@
 """Build, cache and call the machine code for a function on a set of objects."""
 
+import re
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -28,6 +29,8 @@ from explorl.core import is_index, value_at
 _THIS_FOLDER = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _PROGRAMS: dict[str, "_Program"] = {}
 _LOCK = threading.Lock()
+# A network's arithmetic is not inlined. In a large function LLVM gives up on vectorising it.
+_WHOLE_ARRAY_WORK = {"dot", "float32"}
 
 
 class Compiled:
@@ -99,12 +102,17 @@ class _Program:
 
     def _mirror(self, node: Node, digest: str) -> Mirror:
         fields = {name: numba.typeof(value) for name, value in node.plain.items()}
-        fields |= {name: self.mirrors[position] for name, position in node.children.items()}
+        fields |= {name: self._child(position) for name, position in node.children.items()}
         methods = {name: self._jit(method) for name, method in node.methods.items()}
         for twin in self.mirrors:
             if (twin.fields, twin.methods) == (fields, methods):
                 return twin
         return Mirror(node, f"{digest}_{len(self.mirrors)}", fields, methods, self.stored)
+
+    def _child(self, position: int | tuple[int, ...]) -> Any:
+        if isinstance(position, int):
+            return self.mirrors[position]
+        return numba.types.Tuple([self.mirrors[each] for each in position])
 
     def _jit(self, value: Any, names: frozenset[str] = frozenset()) -> Any:
         """A copy of a function or module in which every plain function is a compiled one."""
@@ -119,9 +127,10 @@ class _Program:
             scope = {"__name__": __name__}
             cells = {name: CellType() for name in value.__code__.co_freevars}
             copy = FunctionType(value.__code__, scope, None, value.__defaults__, (*cells.values(),))
+            is_heavy = bool(_WHOLE_ARRAY_WORK & attributes(value))
             self.jitted[value] = numba.njit(
-                copy, forceinline=True, boundscheck=self.check_bounds, no_cpython_wrapper=True,
-                no_cfunc_wrapper=True, pipeline_class=Pipeline,
+                copy, forceinline=not is_heavy, boundscheck=self.check_bounds,
+                no_cpython_wrapper=True, no_cfunc_wrapper=True, pipeline_class=Pipeline,
             )  # fmt: skip
             for name, outer in outer_values(value).items():
                 scope[name] = self._jit(outer, attributes(value))
@@ -137,7 +146,7 @@ class _Program:
         lines = [f"def {title}({parameters}arguments):"]
         for i, node in enumerate(reach.nodes):
             fields = [f"v{i}_{name}, " for name in node.plain]
-            fields += [f"m{position}, " for position in node.children.values()]
+            fields += [re.sub(r"\d+", r"m\g<0>", f"{each}, ") for each in node.children.values()]
             lines.append(f"m{i} = place(type{i}, ({''.join(fields)}))")
         lines.append(f"result = function(m{len(reach.nodes) - 1}, *arguments)")
         lines.append(f"assigned = ({''.join(f'm{i}.{name}, ' for i, name in self.outputs)})")

@@ -93,7 +93,7 @@ class Node:
 
     obj: Any
     plain: dict[str, Any] = field(default_factory=dict)
-    children: dict[str, int] = field(default_factory=dict)
+    children: dict[str, int | tuple[int, ...]] = field(default_factory=dict)
     methods: dict[str, FunctionType] = field(default_factory=dict)
     unusable: dict[str, str] = field(default_factory=dict)  # with what each is
 
@@ -118,6 +118,11 @@ def flatten(root: Any, names: frozenset[str]) -> list[Node]:
                         node.methods[name] = value
                 elif is_plain(value):
                     node.plain[name] = value
+                elif type(value) is tuple and all(map(_is_object, value)):
+                    if min(places := tuple(map(visit, value))) < 0:
+                        node.unusable[name] = "a link back to an object that holds it"
+                    else:
+                        node.children[name] = places
                 elif not _is_object(value):
                     node.unusable[name] = f"a {type(value).__name__}"
                 elif (position := visit(value)) < 0:

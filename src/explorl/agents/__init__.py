@@ -4,6 +4,7 @@ from explorl.agents.bayes_optimal import BayesOptimal
 from explorl.agents.bayes_search import BAMCP, MCBRL
 from explorl.agents.bayesian import BEB, PSRL, Bayesian, Exploit
 from explorl.agents.beetle import Beetle
+from explorl.agents.bootstrapped import BootstrappedDQN
 from explorl.agents.delayed_q import DelayedQ
 from explorl.agents.dqn import DQN
 from explorl.agents.dyna import DynaQ, PatchyDynaQ, PrioritizedSweeping
@@ -34,6 +35,7 @@ __all__ = [
     "BayesOptimal",
     "Bayesian",
     "Beetle",
+    "BootstrappedDQN",
     "DelayedQ",
     "DynaQ",
     "Experts",

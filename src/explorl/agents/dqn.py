@@ -11,11 +11,11 @@ from explorl import _checks
 from explorl.agents.fitted_q import FittedQ
 from explorl.core import Array, Schedule, Strategy, Task
 from explorl.neural import MLP, Adam, Replay, WithPrior
-from explorl.neural.replay import put
+from explorl.neural.network import MAX_LAYERS
 from explorl.schedules import Linear
 from explorl.strategies import EpsilonGreedy, Greedy, greedy, own_copy
 
-MAX_BATCH, MAX_MEMBERS = 100_000, 100
+MAX_BATCH = 100_000
 
 
 class Replaying:
@@ -36,21 +36,20 @@ class Replaying:
         self.batch_size = _checks.whole("batch_size", batch_size, high=MAX_BATCH)
         self.warm_up = _checks.whole("warm_up", warm_up, low=0)
         self.train_every = _checks.whole("train_every", train_every)
-        self.latest = self.replay.inputs.room_for(1)
+        self.latest, self.n_actions = self.replay.inputs.room_for(1), task.n_actions
 
     def is_time_to_train(self) -> bool:
         return self.replay.added >= self.warm_up and self.replay.added % self.train_every == 0
 
     def row(self, state: Any) -> Array:
         """A state as a batch of one."""
-        put(self.latest, 0, state)
+        self.replay.inputs.put(self.latest, 0, state)
         return self.replay.inputs.rows(self.latest)
 
     def new_network(self, hidden: Sequence[int], value_scale: float, dropout: float = 0.0) -> MLP:
-        task, hidden = self.task, _checks.choices("hidden", hidden, 98)
-        scale = 1.0 if task.observation_scale is None else task.observation_scale
-        sizes = self.replay.inputs.n_inputs, *hidden, task.n_actions
-        return MLP(sizes, self.rng, dropout, scale, value_scale)
+        inputs, widths = self.replay.inputs, _checks.choices("hidden", hidden, MAX_LAYERS - 2)
+        sizes = inputs.n_inputs, *widths, self.n_actions
+        return MLP(sizes, self.rng, dropout, inputs.scale, value_scale)
 
     def own_network(self, network: Any) -> Any:
         """A copy of a network that was given, drawing from this agent's rng."""
@@ -59,7 +58,8 @@ class Replaying:
         needed = [self.replay.inputs.n_inputs, self.task.n_actions]
         if (found := network.sizes[[0, -1]].tolist()) != needed:
             raise ValueError(f"The network's inputs and outputs number {found}, not {needed}")
-        return copy.deepcopy(network, {id(getattr(network, "rng", None)): self.rng})
+        trained = network.trained if isinstance(network, WithPrior) else network
+        return copy.deepcopy(network, {id(trained.rng): self.rng})
 
     def scale_of_values(self, given: float | None) -> float:
         """By default a tenth of what the largest reward (or 1, if unknown) could add up to."""

@@ -12,6 +12,14 @@ from explorl.neural.network import Network
 from explorl.neural.replay import Batch
 
 
+def first_best(q: Array, row: int) -> int:
+    """q[row].argmax(), without the cost of making a view."""
+    best = 0
+    for action in range(1, q.shape[1]):
+        best = action if q[row, action] > q[row, best] else best
+    return best
+
+
 class Diverged(RuntimeError):
     # Compiled code cannot format text, so the error carries a value and words itself.
     def __str__(self) -> str:
@@ -49,7 +57,7 @@ class FittedQ:
         targets = batch.rewards.copy()
         for i in range(len(targets)):
             if not batch.terminated[i]:
-                targets[i] += self.gamma * values[i, ranking[i].argmax()]
+                targets[i] += self.gamma * values[i, first_best(ranking, i)]
         return targets
 
     def update(self, batch: Batch, shares: Array) -> None:

@@ -116,7 +116,8 @@ def _array_bytes(obj: Any, seen: set[int]) -> int:
     seen.add(id(obj))
     if isinstance(obj, np.ndarray):
         return obj.nbytes * obj.flags.writeable  # read-only ones are shared between seeds
-    return sum(_array_bytes(part, seen) for part in getattr(obj, "__dict__", {}).values())
+    parts = obj if isinstance(obj, tuple) else getattr(obj, "__dict__", {}).values()
+    return sum(_array_bytes(part, seen) for part in parts)
 
 
 def _own_factory(make: AgentFactory, index: int) -> AgentFactory:

@@ -1,12 +1,11 @@
 """The optimiser."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from explorl import _checks
-from explorl.core import Schedule, value_at
+from explorl.core import Array, Schedule, value_at
 from explorl.neural.network import Network
 
 FLOOR = 1e-8
@@ -33,25 +32,32 @@ class Adam:
         self.time = 0
 
     def step(self, network: Network) -> None:
-        drift, power, parameters = self.drift, self.power, network.parameters
-        if len(drift) != len(parameters):
+        if len(self.drift) != len(network.parameters):
             raise ValueError("Call the optimiser's start(network) before its first step")
-        gradient = self.weight_decay * parameters + np.float32(NEGLIGIBLE)
+        gradient = self.weight_decay * network.parameters + np.float32(NEGLIGIBLE)
         gradient += network.gradient
-        blend(drift, gradient, 0.1)
-        blend(power, gradient**2, 0.001)
+        blend(self.drift, gradient, 0.1)
+        blend(self.power, gradient**2, 0.001)
 
         rate = value_at(self.learning_rate, self.time)
         self.time += 1
         # Both averages began at 0, so at first they are too small, by these factors.
         drift_share, power_share = 1 - 0.9**self.time, 1 - 0.999**self.time
-        size = np.sqrt(power) * np.float32(1 / math.sqrt(power_share)) + np.float32(FLOOR)
-        change = drift / size
-        change *= np.float32(rate / drift_share)
-        parameters -= change
+        direction = over_root(self.drift, self.power, power_share)
+        add(network.parameters, -rate / drift_share, direction)
 
 
-def blend(average: Any, latest: Any, share: float) -> None:
+def over_root(drift: Array, power: Array, power_share: float) -> Array:
+    size = np.sqrt(power / np.float32(power_share)) + np.float32(FLOOR)
+    ratio: Array = np.divide(drift, size)
+    return ratio
+
+
+def add(total: Array, multiple: float, part: Array) -> None:
+    total += np.float32(multiple) * part
+
+
+def blend(average: Array, latest: Array, share: float) -> None:
     """Move an array this share of the way to another."""
     average *= np.float32(1 - share)
-    average += np.float32(share) * latest
+    add(average, share, latest)

@@ -36,7 +36,7 @@ def load(path: str | os.PathLike[str], seed: int | np.random.Generator = 0) -> A
     rng = np.random.default_rng(seed)
     try:
         with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-            if sum(each.file_size for each in arrays.zip.infolist()) > MAX_BYTES:  # type: ignore[union-attr]
+            if sum(each.file_size for each in zipfile.ZipFile(file).infolist()) > MAX_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_BYTES:,} bytes")
             if arrays["format"] != FORMAT:
                 raise ValueError(f"it has format {arrays['format']}, so it needs a later explorl")

@@ -71,7 +71,7 @@ class MLP:
 
     def predict(self, rows: Array) -> Array:
         """The outputs, with no dropout."""
-        return self.run(rows, 0.0)[-1]
+        return self.run(rows, False)[-1]
 
     def sample(self, rows: Array) -> Array:
         """The outputs, with fresh dropout for each row."""
@@ -79,22 +79,20 @@ class MLP:
 
     def forward(self, rows: Array) -> list[Array]:
         """What every layer puts out, with dropout, for `backward`. The last is the answer."""
-        return self.run(rows, self.dropout)
+        return self.run(rows, self.dropout > 0)
 
-    def run(self, rows: Array, dropout: float) -> list[Array]:
+    def run(self, rows: Array, dropping: bool) -> list[Array]:
         if rows.ndim != 2 or rows.shape[1] != self.sizes[0]:
             raise ValueError("A network takes a 2-D array: a row for each case, a column an input")
         signals = [(rows / self.input_scale).astype(np.float32)]
         for layer in range(self.depth):
-            signal = np.dot(signals[layer], self.weights(layer))
-            signal += self.biases(layer)
+            signal = self.sums(layer, signals[layer])
             if layer == self.depth - 1:
                 signal *= self.output_scale
             else:
                 signal = self.activate(signal)
-                if dropout > 0:
-                    signal *= self.rng.random(signal.shape, np.float32) >= dropout
-                    signal *= np.float32(1 / (1 - dropout))  # so the mean stays as it was
+                if dropping:
+                    multiply(signal, self.mask(signal))
             signals.append(signal)
         return signals
 
@@ -110,7 +108,17 @@ class MLP:
             np.dot(ones, blame, gradient[-1])  # a bias is a weight whose input is 1
             if layer > 0:
                 blame = np.dot(blame, self.weights(layer).T)
-                blame *= self.slope(signals[layer])
+                multiply(blame, self.slope(signals[layer]))
+
+    def sums(self, layer: int, inputs: Array) -> Array:
+        sums: Array = np.dot(inputs, self.weights(layer))
+        sums += self.biases(layer)
+        return sums
+
+    def mask(self, signal: Array) -> Array:
+        """0 for each dropped unit. The rest are scaled up, so that the mean stays as it was."""
+        is_kept = self.rng.random(signal.shape, np.float32) >= np.float32(self.dropout)
+        return is_kept * np.float32(1 / (1 - self.dropout))
 
     def activate(self, sums: Array) -> Array:
         return np.maximum(sums, np.float32(0))
@@ -148,6 +156,11 @@ class WithPrior:
 
 
 Network = MLP | WithPrior
+
+
+def multiply(array: Array, factors: Array) -> None:
+    flat = array.ravel()
+    flat *= factors.ravel()
 
 
 def _scales(name: str, given: ArrayLike, count: int) -> Array:

@@ -22,9 +22,16 @@ class Observed:
                 "or an observation_shape such as (4,)"
             )
         self.n_inputs = task.observation_shape[0]
+        self.scale = 1.0 if task.observation_scale is None else task.observation_scale
 
     def room_for(self, count: int) -> Array:
         return np.zeros((count, self.n_inputs), np.float32)
+
+    def put(self, states: Array, slot: int, state: Any) -> None:
+        if len(state) != self.n_inputs:
+            raise ValueError("An observation does not have the task's observation_shape")
+        for i in range(self.n_inputs):
+            states[slot, i] = state[i]
 
     def rows(self, states: Array) -> Array:
         return states
@@ -35,9 +42,13 @@ class OneHot:
 
     def __init__(self, n_states: int) -> None:
         self.n_inputs = n_states
+        self.scale = n_states**-0.5  # an entry's root mean square
 
     def room_for(self, count: int) -> Array:
         return np.zeros(count, np.int64)
+
+    def put(self, states: Array, slot: int, state: Any) -> None:
+        states[slot] = state
 
     def rows(self, states: Array) -> Array:
         rows = np.zeros((len(states), self.n_inputs), np.float32)
@@ -75,8 +86,8 @@ class Replay:
     def add(self, state: Any, action: int, reward: float, next_state: Any, terminated: bool) -> int:
         """Keep a step in place of the oldest, and return its slot."""
         slot = self.added % self.capacity
-        put(self.origins, slot, state)
-        put(self.ends, slot, next_state)
+        self.inputs.put(self.origins, slot, state)
+        self.inputs.put(self.ends, slot, next_state)
         self.moves[slot], self.payments[slot], self.endings[slot] = action, reward, terminated
         self.added += 1
         return slot
@@ -94,7 +105,3 @@ class Replay:
             self.endings[slots],
             slots,
         )
-
-
-def put(states: Array, slot: int, state: Any) -> None:
-    states[slot] = state

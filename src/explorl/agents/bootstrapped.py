@@ -1,6 +1,6 @@
 """Exploring with an ensemble of Q-networks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.random import Generator
 from explorl import _checks
 from explorl.agents.dqn import Replaying
 from explorl.agents.fitted_q import FittedQ
-from explorl.core import Schedule, Task
+from explorl.core import Array, Schedule, Task
 from explorl.neural import Adam, WithPrior
 from explorl.neural.network import Network
 from explorl.strategies import greedy, random_action
@@ -44,7 +44,7 @@ class BootstrappedDQN(Replaying):
         hidden: Sequence[int] = (64, 64),
         learning_rate: float | Schedule = 0.001,
         double: bool = True,
-        target_rate: float = 0.01,
+        target_rate: float = 0.05,
         target_every: int = 1,
         huber: float | None = None,
         memory: int = 50_000,
@@ -101,3 +101,8 @@ class BootstrappedDQN(Replaying):
         for member in self.members:
             total += member.network.predict(self.row(state))
         return greedy(total, 0, self.rng)
+
+    def values(self, states: Iterable[Any]) -> Array:
+        """Action values by member, state and action."""
+        rows = self.rows(states)
+        return np.array([network.predict(rows) for network in self.networks])

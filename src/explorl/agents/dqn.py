@@ -1,7 +1,7 @@
 """Deep Q-networks."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,10 @@ class Replaying:
         """A state as a batch of one."""
         self.replay.inputs.put(self.latest, 0, state)
         return self.replay.inputs.rows(self.latest)
+
+    def rows(self, states: Iterable[Any]) -> Array:
+        """A reader's list of states as a batch."""
+        return np.concatenate([self.row(state).copy() for state in states])
 
     def new_network(self, hidden: Sequence[int], value_scale: float, dropout: float = 0.0) -> MLP:
         inputs, widths = self.replay.inputs, _checks.choices("hidden", hidden, MAX_LAYERS - 2)
@@ -108,7 +112,7 @@ class DQN(Replaying):
         hidden: Sequence[int] = (64, 64),
         dropout: float = 0.0,
         weight_decay: float = 0.0,
-        learning_rate: float | Schedule = 0.001,
+        learning_rate: float | Schedule = 0.002,
         double: bool = True,
         target_rate: float = 0.01,
         target_every: int = 1,
@@ -149,3 +153,7 @@ class DQN(Replaying):
 
     def best_action(self, state: Any) -> int:
         return greedy(self.network.predict(self.row(state)), 0, self.rng)
+
+    def values(self, states: Iterable[Any]) -> Array:
+        """A row of action values for each state."""
+        return self.network.predict(self.rows(states))

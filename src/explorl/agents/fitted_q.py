@@ -49,7 +49,7 @@ class FittedQ:
         self.double = _checks.switch("double", double)
         self.target_rate = _checks.positive_fraction("target_rate", target_rate)
         self.target_every = _checks.whole("target_every", target_every)
-        self.huber = math.inf if huber is None else _checks.non_negative("huber", huber)
+        self.huber = math.inf if huber is None else _checks.number("huber", huber, low=1e-30)
 
     def targets(self, batch: Batch) -> Array:
         values = self.target_network.predict(batch.next_states)

@@ -37,6 +37,18 @@
     restart();
   }
 
+  // An arrow key presses the button of that name.
+  function listenToArrows(root) {
+    root.tabIndex = 0;
+    root.addEventListener("keydown", (event) => {
+      const direction = /^Arrow(\w+)/.exec(event.key);
+      if (!direction || event.target.matches("input")) return;
+      event.preventDefault();
+      event.stopPropagation();
+      root.querySelector(`[aria-label="${direction[1].toLowerCase()}"]`)?.click();
+    });
+  }
+
   // One of several outcomes, each of which begins with its chance.
   function drawFrom(options) {
     let draw = Math.random();
@@ -73,14 +85,7 @@
       const ending = ended ? ` The episode is over. Return: ${rounded(score)}.` : "";
       show(`Step ${states.length - 1}: now at ${cell}, reward ${rounded(reward)}.${ending}`);
     };
-    root.tabIndex = 0;
-    root.addEventListener("keydown", (event) => {
-      const direction = /^Arrow(\w+)/.exec(event.key);
-      if (!direction) return;
-      event.preventDefault();
-      event.stopPropagation();
-      root.querySelector(`[aria-label="${direction[1].toLowerCase()}"]`).click();
-    });
+    listenToArrows(root);
     wire(root, restart, move);
   }
 
@@ -177,14 +182,15 @@
     observe({});
   }
 
-  function replay(root, { columns, path }) {
+  // A Play button and a slider, which draw one step after another.
+  function player(root, draw, interval) {
     const input = root.querySelector("input");
     const button = root.querySelector("button");
-    const last = path.length - 1;
+    const last = Number(input.max);
     let timer = null;
     const show = () => {
       input.nextElementSibling.textContent = `${input.value} of ${last}`;
-      trace(root, columns, path.slice(0, input.valueAsNumber + 1), "");
+      draw(input.valueAsNumber);
     };
     const pause = () => {
       clearInterval(timer);
@@ -199,14 +205,68 @@
         input.stepUp(Math.ceil(last / 600));
         show();
         if (input.valueAsNumber === last) pause();
-      }, Math.min(250, Math.max(30, 10000 / last)));
+      }, interval);
     };
     input.oninput = show;
     show();
   }
 
+  function replay(root, { columns, path }) {
+    const draw = (step) => trace(root, columns, path.slice(0, step + 1), "");
+    player(root, draw, Math.min(250, Math.max(30, 10000 / (path.length - 1))));
+  }
+
+  function pose(scene, position, angle) {
+    scene.querySelector("g").setAttribute("transform", `translate(${position} 0)`);
+    scene.querySelector("line").setAttribute("transform", `rotate(${(angle * 180) / Math.PI})`);
+  }
+
+  function film(root, { episodes }) {
+    const draw = (step) => root.querySelectorAll("svg").forEach((scene, i) =>
+      pose(scene, ...episodes[i][Math.min(step, episodes[i].length - 1)]));
+    player(root, draw, 20);
+  }
+
+  // CartPole. At a pace of 0, each press is one step. Otherwise the latest push is kept up.
+  function balance(root, { pole, mass, half, gravity, force, tick, edge, lean, limit }) {
+    const pace = root.querySelector("input");
+    let state, steps, ended, timer;
+    const show = (message) => {
+      pose(root.querySelector("svg"), state[0], state[2]);
+      pace.nextElementSibling.textContent = pace.valueAsNumber || "one for each press";
+      root.querySelector(".xl-status").textContent = message;
+    };
+    const restart = () => {
+      clearTimeout(timer);
+      [state, steps, ended, timer] = [[0, 0, 0, 0].map(() => 0.1 * Math.random() - 0.05), 0, false];
+      show("Use the buttons, or click the picture and use the arrow keys.");
+    };
+    let direction;
+    const step = () => {
+      const [, speed, angle, spin] = state;
+      const [sine, cosine] = [Math.sin(angle), Math.cos(angle)];
+      const push = (direction * force + pole * half * spin ** 2 * sine) / mass;
+      const tipping = (gravity * sine - push * cosine) / (half * (4 / 3 - (pole * cosine ** 2) / mass));
+      const rates = [speed, push - (pole * half * tipping * cosine) / mass, spin, tipping];
+      state = state.map((value, i) => value + tick * rates[i]);
+      steps += 1;
+      const ending = Math.abs(state[2]) > lean ? "The pole fell." :
+        Math.abs(state[0]) > edge ? "The cart left the track." : steps === limit ? "You lasted!" : "";
+      ended = Boolean(ending);
+      timer = pace.valueAsNumber && !ended && setTimeout(step, 1000 / pace.valueAsNumber);
+      const degrees = ((state[2] * 180) / Math.PI).toFixed(1);
+      show(`Step ${steps}: the pole leans ${degrees} degrees. ${ending}`);
+    };
+    pace.oninput = restart;
+    listenToArrows(root);
+    wire(root, restart, (action) => {
+      direction = 2 * action - 1;
+      if (!ended && !timer) step();
+    });
+  }
+
   document.querySelectorAll(".xl-widget[data-asleep]").forEach((root) => {
-    const wake = { sliders, walk, bandit, hidden, evidence, replay }[root.dataset.asleep];
+    const wake = { sliders, walk, bandit, hidden, evidence, replay, film, balance }[root.dataset.asleep];
     wake(root, JSON.parse(root.dataset.settings));
     delete root.dataset.asleep;
   });

@@ -1,11 +1,18 @@
 """CartPole (Barto, Sutton and Anderson, 1983), with the constants of Gymnasium's CartPole-v1."""
 
 import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from explorl.core import Array, Task
+from explorl.display import cart, pages
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 GRAVITY, POLE_MASS, TOTAL_MASS, HALF_LENGTH = 9.8, 0.1, 1.1, 0.5
 FORCE, TICK = 10.0, 0.02
@@ -24,7 +31,6 @@ class CartPole:
             None, 2, gamma, min_reward=1, max_reward=1, undiscounted=True, max_steps=max_steps,
             observation_shape=(4,), observation_scale=np.array([EDGE, 2, LEAN, 2]),
         )  # fmt: skip
-        self.best_return = float(max_steps)
 
     def reset(self, rng: Generator) -> Array:
         return 0.1 * rng.random(4) - 0.05
@@ -42,8 +48,35 @@ class CartPole:
         after = state + TICK * np.array((speed, speeding, spin, tipping))
         return after, 1.0, bool(abs(after[0]) > EDGE or abs(after[2]) > LEAN)
 
+    def plot(self, ax: "Axes | None" = None, *, state: ArrayLike = (0, 0, 0, 0)) -> "Axes":
+        """Draw a state, with dotted lines at the limits."""
+        position, _, angle, _ = _states([state])[0]
+        return cart.draw_cart(position, angle, EDGE, LEAN, ax)
+
+    def play(self) -> pages.Html:
+        """Balance the pole yourself. It works in a notebook and on a web page."""
+        return cart.game(self._constants())
+
+    def animate(self, episodes: ArrayLike | Mapping[str, ArrayLike]) -> pages.Html:
+        """Replay the states of `result.path()`, or of a dict of several by name."""
+        named = episodes if isinstance(episodes, Mapping) else {"": episodes}
+        poses = {name: _states(path)[:, ::2] for name, path in named.items()}
+        return cart.film(poses, self._constants())
+
+    def _constants(self) -> dict[str, float]:
+        masses = {"pole": POLE_MASS, "mass": TOTAL_MASS, "half": HALF_LENGTH, "gravity": GRAVITY}
+        rules = {"edge": EDGE, "lean": LEAN, "limit": self.task.max_steps or 0}
+        return masses | rules | {"force": FORCE, "tick": TICK}
+
     def __repr__(self) -> str:
         return f"<CartPole: gamma {self.task.gamma:g}, at most {self.task.max_steps} steps>"
+
+
+def _states(given: ArrayLike) -> Array:
+    states = np.asarray(given, float)
+    if states.ndim != 2 or states.shape[1] != 4 or not np.isfinite(states).all():
+        raise ValueError("A state of CartPole is four numbers: position, speed, angle and spin")
+    return states
 
 
 def cartpole(*, gamma: float = 0.99, max_steps: int = 500) -> CartPole:

@@ -7,6 +7,7 @@ import numpy as np
 
 from explorl.core import Environment
 from explorl.envs.networked import Factored
+from explorl.envs.pole import CartPole
 from explorl.envs.table import TableEnv
 from explorl.experiments.plan import Plan
 from explorl.planning import best_actions, value_iteration
@@ -22,9 +23,12 @@ class Optimum:
         self.known: dict[tuple[int, str], float] = {}
 
     def by_seed(self, metric: str) -> list[float] | None:
-        """Each seed's optimum, or None if a problem is not a plain table."""
+        """Each seed's optimum, or None if a problem is not a plain table, or CartPole."""
         values = []
         for env in self.problems:
+            if type(env) is CartPole and metric in ("return", "evaluated"):
+                values.append(float(self.plan.episode_limit(env.task)))  # it can be kept up
+                continue
             if type(env) is Factored and env.is_small(QUICK_OUTCOMES):
                 env = env.table
             if not isinstance(env, TableEnv) or not env.follows_table():

@@ -73,11 +73,14 @@ class BayesSearch(Bayesian):
 
     def act(self, state: int) -> int:
         self.tree.clear()
+        self.search(state)
+        return self.tree.best_action(self.rng)
+
+    def search(self, state: int) -> None:
         for _ in range(self.simulations):
             self.simulation += 1
             self.begin_simulation()
             self.tree.simulate(self, state, self.rng)
-        return self.tree.best_action(self.rng)
 
     def begin_simulation(self) -> None:
         pass

@@ -1,6 +1,5 @@
 """A grid of buttons for editing walls."""
 
-import html
 from collections.abc import Callable
 from typing import Any
 
@@ -27,11 +26,7 @@ def edit_walls(
     walls, draw = np.array(walls), live.remembered(draw)
     if figures.mode() == "site":
         picture = figures.capture(lambda: draw(build(walls)))
-        still = (
-            pages.image(picture, pages.description(draw)) + f"<p>{html.escape(picture.printed)}</p>"
-        )
-        note = "This editor needs Python running. Open the notebook with <code>make lab</code>."
-        return pages.Html(f'<div class="xl-still">{still}<p><em>{note}</em></p></div>', note)
+        return pages.still(pages.captioned(picture, draw), "editor")
 
     screen = live.Screen()
 

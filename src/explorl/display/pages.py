@@ -38,6 +38,17 @@ def image(picture: Picture, alt: str) -> str:
     return f'<img src="{picture.url()}" alt="{html.escape(alt)}">'
 
 
+def captioned(picture: Picture, draw: Callable[..., object]) -> str:
+    """The picture that draw made, over what it printed."""
+    return image(picture, description(draw)) + f"<p>{html.escape(picture.printed)}</p>"
+
+
+def still(markup: str, widget: str) -> Html:
+    """What the book shows in place of a widget that cannot do without a kernel."""
+    note = f"This {widget} needs Python running. Open the notebook with <code>make lab</code>."
+    return Html(f'<div class="xl-still">{markup}<p><em>{note}</em></p></div>', note)
+
+
 def component(kind: str, body: str, data: Any, text: str) -> Html:
     """Markup, brought to life by the function `kind` in widgets.js."""
     folder = files("explorl.display")

@@ -157,7 +157,7 @@ def test_a_tree_can_be_drawn():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"features": None}, "Trees need features"),
+        ({"features": None}, "needs features"),
         ({"features": range(9)}, "a row for each of 10 states"),
         ({"features": list("abcdefghij")}, "must be numbers"),
         ({"features": [np.nan] * 10}, "finite"),

@@ -6,10 +6,12 @@ from explorl.agents.bayesian import BEB, PSRL, Bayesian, Exploit
 from explorl.agents.beetle import Beetle
 from explorl.agents.bootstrapped import BootstrappedDQN
 from explorl.agents.delayed_q import DelayedQ
+from explorl.agents.dnn_tree_search import DNNTreeSearch
 from explorl.agents.dqn import DQN
 from explorl.agents.dyna import DynaQ, PatchyDynaQ, PrioritizedSweeping
 from explorl.agents.e3 import E3
 from explorl.agents.experts import Experts
+from explorl.agents.guided_search import GuidedSearch
 from explorl.agents.max_q import MaxQ
 from explorl.agents.mbie import MBIE, MBIEEB
 from explorl.agents.model_based import ModelBased
@@ -36,10 +38,12 @@ __all__ = [
     "Bayesian",
     "Beetle",
     "BootstrappedDQN",
+    "DNNTreeSearch",
     "DelayedQ",
     "DynaQ",
     "Experts",
     "Exploit",
+    "GuidedSearch",
     "MaxQ",
     "ModelBased",
     "PatchyDynaQ",

@@ -16,7 +16,11 @@ class FeatureIndex:
     """
 
     def __init__(self, task: Task, features: ArrayLike | None = None) -> None:
-        self.features = _checked(task, task.features if features is None else features)
+        if (task.n_states or 0) * task.n_actions > MAX_PAIRS:
+            raise ValueError(
+                f"A model of trees takes {MAX_PAIRS:,} pairs of state and action at most"
+            )
+        self.features = feature_rows(task, features).round(DECIMALS)
         self.values: list[Array] = []
         self.groups: list[Array] = []
         # States that agree on the features so far are a group. At first there is one, numbered 0.
@@ -50,14 +54,14 @@ class FeatureIndex:
         return np.where(abs(values[rank] - wanted) <= slack, self.groups[feature][group, rank], -1)
 
 
-def _checked(task: Task, features: ArrayLike | None) -> Array:
-    if (task.n_states or 0) * task.n_actions > MAX_PAIRS:
-        raise ValueError(f"A model of trees takes {MAX_PAIRS:,} pairs of state and action at most")
-    n_states = len(task.table())
+def feature_rows(task: Task, features: ArrayLike | None) -> Array:
+    """A row of numbers for each state: features if they are given, else the task's."""
+    n_states, features = len(task.table()), task.features if features is None else features
     if features is None:
         raise ValueError(
-            "Trees need features, and this task has none. Pass features=, with a row of numbers "
-            "for each state; if the states' labels are numbers or tuples of them, pass env.states."
+            "This method needs features, and the task has none. Pass features=, with a row of "
+            "numbers for each state; if the states' labels are numbers or tuples of them, pass "
+            "env.states."
         )
     try:
         rows = np.array(features, float)
@@ -68,4 +72,4 @@ def _checked(task: Task, features: ArrayLike | None) -> Array:
         raise ValueError(f"features needs a row for each of {n_states} states, not {rows.shape}")
     if not np.isfinite(rows).all():
         raise ValueError("features must be finite")
-    return rows.round(DECIMALS)
+    return rows

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from explorl import _checks
+from explorl.core import Array
 from explorl.strategies import greedy
 
 ROOT, NONE = 0, -1
@@ -110,3 +111,51 @@ class SearchTree:
         self.visits[node] = 0
         for action in range(self.q.shape[1]):
             self.tries[node, action], self.q[node, action], self.newest[node, action] = 0, 0, NONE
+
+
+class GuidedTree(SearchTree):
+    """PUCT, after Silver and others (2017): a search that spreads its tries as it is advised to.
+
+    Whoever estimates a new node's value must also `advise` the tree about it.
+
+    Attributes:
+        priors: For each node, a chance for each action. A share `doubt` of it is spread evenly.
+        guesses: For each node, the value that stands in for an action that has not been tried.
+        lowest, highest: The range of the values that this search has met.
+    """
+
+    def __init__(
+        self, n_actions: int, simulations: int, depth: int, gamma: float, c: float, doubt: float
+    ) -> None:
+        super().__init__(n_actions, simulations, depth, gamma, c)
+        self.priors, self.guesses = np.zeros_like(self.q), np.zeros(len(self.q))
+        self.doubt, self.lowest, self.highest = doubt, 0.0, 0.0
+
+    def advise(self, priors: Array, value: float) -> None:
+        """Give the newest node its priors, and a guess at its value."""
+        node = self.size - 1
+        self.guesses[node] = value
+        for action in range(len(priors)):
+            self.priors[node, action] = (1 - self.doubt) * priors[action] + self.doubt / len(priors)
+        if node == ROOT:
+            self.lowest = self.highest = value
+
+    def select(self, node: int, rng: Generator) -> int:
+        weight = self.c * self.value_range(node) * math.sqrt(1 + self.visits[node])
+        for action in range(self.q.shape[1]):
+            n = self.tries[node, action]
+            value = self.q[node, action] if n > 0 else self.guesses[node]
+            self.scores[0, action] = value + weight * self.priors[node, action] / (1 + n)
+        return greedy(self.scores, 0, rng)
+
+    def value_range(self, node: int) -> float:
+        """Widen the range to take in a node's values, and return its width."""
+        for action in range(self.q.shape[1]):
+            if self.tries[node, action] > 0:
+                self.lowest = min(self.lowest, self.q[node, action])
+                self.highest = max(self.highest, self.q[node, action])
+        return self.highest - self.lowest or 1.0  # while all values tie, any width will do
+
+    def best_action(self, rng: Generator) -> int:
+        """The action tried most. One with few tries may owe its mean to luck."""
+        return greedy(self.tries, ROOT, rng)

@@ -45,7 +45,7 @@ class DNNTreeSearch:
     ) -> None:
         self.rng, self.table = rng, QueryBased(task, rng, loop_removal, shortcuts, gamma)
         self.q = self.table.q
-        self.random_episodes = _checks.whole("random_episodes", random_episodes)
+        self.random_episodes = _checks.whole("random_episodes", random_episodes, low=0)
         self.epochs = _checks.whole("epochs", epochs, high=MAX_EPOCHS)
         self.inputs = standardised(feature_rows(task, features))
         self.given = "" if features is None else "features"
@@ -53,13 +53,11 @@ class DNNTreeSearch:
         self.network = MLP([self.inputs.shape[1], hidden, task.n_actions], rng)
         self.optimiser = Adam(_checks.fraction("learning_rate", learning_rate))
         self.optimiser.start(self.network)
-        self.episodes = self.disagreements = 0
+        self.episodes = self.trainings = self.disagreements = 0
         self.is_wandering = True
 
     def begin_episode(self) -> None:
         self.table.begin_episode()
-        if self.episodes == self.random_episodes:
-            self.train()
         self.is_wandering = self.episodes < self.random_episodes
         self.episodes += 1
 
@@ -68,10 +66,11 @@ class DNNTreeSearch:
         if self.is_wandering or best_credit == 0:
             self.is_wandering = True
             return self.table.act(state)
-        action = self.best_action(state)
-        if self.q[state, action] == best_credit:
-            return action
-        self.disagreements += 1
+        if self.trainings > 0:
+            action = self.best_action(state)
+            if self.q[state, action] == best_credit:
+                return action
+            self.disagreements += 1
         self.train()
         return self.table.best_action(state)
 
@@ -87,19 +86,22 @@ class DNNTreeSearch:
 
     def train(self) -> None:
         rows, targets = self.examples()
-        for _ in range(self.epochs if len(rows) else 0):
+        for _ in range(self.epochs):
             signals = self.network.forward(rows)
             self.network.backward(signals, cross_entropy_slopes(signals[-1], targets))
             self.optimiser.step(self.network)
+        self.trainings += 1
 
     def examples(self) -> tuple[Array, Array]:
         """Each credited state's inputs, and equal shares for its best actions."""
         states = np.flatnonzero(self.q.sum(axis=1))
         targets = np.zeros((len(states), self.q.shape[1]))
-        for row, state in enumerate(states):
-            is_best = self.q[state] == best_value(self.q, state)
-            for action in range(len(is_best)):
-                targets[row, action] = is_best[action] / is_best.sum()
+        for row in range(len(states)):
+            best_credit, ties = best_value(self.q, states[row]), 0
+            for action in range(self.q.shape[1]):
+                ties += self.q[states[row], action] == best_credit
+            for action in range(self.q.shape[1]):
+                targets[row, action] = (self.q[states[row], action] == best_credit) / ties
         return self.inputs[states], targets
 
 

@@ -78,7 +78,8 @@ class GuidedSearch(MCBRL):
     This is the book's own design, after AlphaGo Zero (Silver and others, 2017).
 
     Args:
-        prior, simulations, depth, gamma: As for `BayesSearch`. Nothing counts beyond the depth.
+        prior, simulations, gamma: As for `BayesSearch`.
+        depth: How deep the tree may grow. The network values what lies beyond.
         c: PUCT's constant, in units of the range of the values in the tree.
         doubt: The share of each node's priors that is spread evenly, whatever the network says.
         hidden, learning_rate: The network's hidden units, and Adam's step size.
@@ -127,19 +128,17 @@ class GuidedSearch(MCBRL):
 
     def estimate(self, state: int, steps: int) -> float:
         priors, value = self.adviser.ask(self.describe(state))
-        self.tree.advise(priors, value)
+        if steps > 0:  # at the full depth no node is added
+            self.tree.advise(priors, value)
         return value
 
     def describe(self, state: int) -> Array:
-        """The network's inputs: a 1 for the state, and each action's mean reward and novelty.
-
-        They come from the real counts, plus those imagined so far in this simulation.
-        """
+        """The network's inputs: a 1 for the state, and each action's mean reward and novelty."""
         row = np.zeros((1, self.n_states + 2 * self.n_actions), np.float32)
         row[0, state] = 1
         for action in range(self.n_actions):
             group, column = self.posterior.group[state, action], self.n_states + 2 * action
-            belief = self.imagined if self.used_in[group] == self.simulation else self.posterior
+            belief = self.belief_about(group)
             belief.mean(group, self.chances)
             reward = 0.0
             for outcome in range(self.chances.shape[1]):
@@ -147,3 +146,7 @@ class GuidedSearch(MCBRL):
             row[0, column] = reward / self.adviser.unit
             row[0, column + 1] = 1 / (1 + belief.totals[group])
         return row
+
+    def belief_about(self, group: int) -> Dirichlet:
+        """The real counts, or this simulation's copy if it has added to the group's."""
+        return self.imagined if self.used_in[group] == self.simulation else self.posterior

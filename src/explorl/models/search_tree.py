@@ -65,6 +65,7 @@ class SearchTree:
             state, seen, self.path_rewards[steps], ended = world.imagine(state, action, steps)
             steps += 1
             if ended or steps == self.depth:
+                future = 0.0 if ended else self.beyond_depth(world, state)  # 0 in plain UCT
                 break
             child = self.child(node, action, seen)
             if child == NONE:
@@ -78,6 +79,9 @@ class SearchTree:
             self.tries[node, action] += 1
             self.q[node, action] += (future - self.q[node, action]) / self.tries[node, action]
             node, action = self.parent[node], self.action[node]
+
+    def beyond_depth(self, world: World, state: int) -> float:
+        return 0.0
 
     def select(self, node: int, rng: Generator) -> int:
         """UCB, as if the node were a bandit."""
@@ -139,6 +143,10 @@ class GuidedTree(SearchTree):
             self.priors[node, action] = (1 - self.doubt) * priors[action] + self.doubt / len(priors)
         if node == ROOT:
             self.lowest = self.highest = value
+
+    def beyond_depth(self, world: World, state: int) -> float:
+        """The depth limits the tree and not the future, so the value there is estimated too."""
+        return world.estimate(state, 0)
 
     def select(self, node: int, rng: Generator) -> int:
         weight = self.c * self.value_range(node) * math.sqrt(1 + self.visits[node])

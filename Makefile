@@ -25,8 +25,13 @@ lint: .venv/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: .venv/test.installed .venv/bench.installed
+bench: .venv/test.installed .venv/bench.installed .venv/peers.ready
 	$(BIN)/python benchmarks/run.py
+
+.venv/peers.ready: benchmarks/peers.txt | $(BIN)/python
+	$(PYTHON) -m venv .venv/peers
+	.venv/peers/bin/python -m pip install --quiet --requirement $<
+	touch $@
 
 clean:
 	rm -rf _build

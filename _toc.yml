@@ -27,6 +27,12 @@ parts:
       - file: notebooks/12_dbn_learning
       - file: notebooks/13_dyna
       - file: notebooks/14_trees_and_hierarchies
+  - caption: V. Neural networks
+    numbered: 1
+    chapters:
+      - file: notebooks/15_dnn_tree_search
+      - file: notebooks/16_dqn
+      - file: notebooks/17_dropout
   - caption: Reference
     chapters:
       - file: book/notation
@@ -36,5 +42,7 @@ parts:
       - file: book/bayes
       - file: book/networks
       - file: book/hierarchies
+      - file: book/guided
+      - file: book/deep
       - file: book/speed
       - file: book/contributing

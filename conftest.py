@@ -1,8 +1,12 @@
 import os
+import re
+from collections import defaultdict
 
 import matplotlib
 import pytest
 from hypothesis import settings
+from nbformat.v4 import new_code_cell
+from nbval.plugin import IPyNbCell, IPyNbFile
 
 # Kernels inherit this, so under nbval every slider is moved to its ends.
 os.environ["EXPLORL_WIDGETS"] = "check"
@@ -10,6 +14,19 @@ matplotlib.use("Agg")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    """The code in a chapter's solutions runs after its cells, in the same kernel."""
+    report = yield
+    if isinstance(collector, IPyNbFile) and report.passed:
+        prose = "\n".join(c.source for c in collector.nb.cells if c.cell_type == "markdown")
+        for number, code in enumerate(re.findall(r"```python\n(.*?)```", prose, re.S)):
+            place = {"name": f"Solution {number}", "cell_num": len(report.result)}
+            cell = {"cell": new_code_cell(code), "options": defaultdict(bool)}
+            report.result.append(IPyNbCell.from_parent(collector, **place, **cell))
+    return report
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,6 +1,5 @@
 """DQN beside a fully jitted JAX loop and Stable-Baselines3."""
 
-import os
 import subprocess
 from functools import partial
 from pathlib import Path
@@ -10,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 import explorl as xl
 
+PYTHON = Path(__file__).parents[1] / ".venv" / "peers" / "bin" / "python"
 PEERS = Path(__file__).with_name("deep_peers.py")
 
 
@@ -28,7 +28,7 @@ def dqn():
         )
         with threadpool_limits(1):
             ours, result = best_of(partial(xl.run, env, agent, steps=steps), 2)
-        command = [os.environ["PEERS_PYTHON"], PEERS, peer, *map(str, (steps, width, batch))]
+        command = [PYTHON, PEERS, peer, *map(str, (steps, width, batch))]
         theirs, their_score = map(float, subprocess.check_output(command).split())
         score = xl.evaluate(env, result.agents, episodes=10).returns.mean()
         speed, ratio = result.agents[0].learner.updates / ours / 1000, theirs / ours

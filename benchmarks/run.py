@@ -11,6 +11,7 @@ from time import perf_counter
 
 import bayesian
 import chapter
+import deep
 import gymnasium as gym
 import hidden_state
 import numpy as np
@@ -90,6 +91,7 @@ def waits():
     heading("Waits", "What", "Seconds", "Peak MB")
     maze = "import explorl as xl; env = xl.envs.maze()"
     run = "xl.run(env, xl.agents.{}, episodes=500, seeds=50)".format
+    pole = "xl.run(xl.envs.cartpole(), xl.agents.{}, steps=2000)".format
     large = "xl.value_iteration(xl.envs.random_maze({}, slip=0.2, gamma=0.99))".format
     endless = "xl.tabulate(lambda s, a: [(1, s + a, 0, False)], 0, [-1, 1], 0.9)"
     with tempfile.TemporaryDirectory() as cache:
@@ -99,6 +101,9 @@ def waits():
             ("The same in a new process", maze, run("QLearning")),
             ("`QueryBased`, first ever run", maze, run("QueryBased")),
             ("The same in a new process", maze, run("QueryBased")),
+            ("`DQN`, 2,000 steps of CartPole, first ever run", maze, pole("DQN")),
+            ("The same in a new process", maze, pole("DQN")),
+            ("`BootstrappedDQN`, first ever run", maze, pole("BootstrappedDQN")),
             ("Build and solve a slippery 300 by 300 maze", maze, large(300)),
             ("The same at 1,000 by 1,000", maze, large(1000)),
             ("Refuse an endless `tabulate`", maze, f"try: {endless}\nexcept ValueError: pass"),
@@ -156,6 +161,7 @@ if __name__ == "__main__":
     structured.networks()
     structured.dyna()
     structured.long_jobs()
+    deep.dqn()
     os.sched_setaffinity(0, CORES)
     cores()
     waits()

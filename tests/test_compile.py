@@ -306,3 +306,22 @@ def test_a_plain_bug_gives_a_plain_traceback():
 
     with pytest.raises(AttributeError, match="misspelt"):
         trained(Mine)
+
+
+def test_a_tuple_of_objects_is_trained_in_place():
+    class Tally:
+        def __init__(self):
+            self.count = 0
+
+        def add(self, amount):
+            self.count += amount
+
+    class Mine(Walker):
+        def __init__(self, task, rng):
+            self.tallies = Tally(), Tally()
+
+        def learn(self, state, action, reward, next_state, terminated):
+            for i in range(len(self.tallies)):
+                self.tallies[i].add(i + 1)
+
+    assert [each.count for each in trained(Mine).tallies] == [6, 12]

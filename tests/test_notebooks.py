@@ -1,4 +1,4 @@
-"""The notebooks' form, their solutions, and proof that nbval's check of them can fail."""
+"""The notebooks' form, the manual's examples, and proof that nbval's check of them can fail."""
 
 import re
 import subprocess
@@ -7,8 +7,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
-from nbformat.v4 import new_code_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 ROOT = Path(__file__).parents[1]
 chapters = pytest.mark.parametrize(
@@ -27,23 +26,14 @@ def test_form(path):
     assert len(re.findall(r"^SEED = 0$", "\n".join(sources(notebook, "code")), re.MULTILINE)) == 1
     prose = "\n".join(sources(notebook, "markdown"))
     assert not re.search(r"```\{|:::", prose), "Jupyter does not render MyST directives"
+    assert "```python" in prose, "The solutions need code"
     assert prose.count("<details>") == prose.count("</details>")
     assert f"notebooks/{path.stem}" in (ROOT / "_toc.yml").read_text()
 
 
-@chapters
-def test_the_solutions_run_after_their_chapter(path, tmp_path, monkeypatch):
-    monkeypatch.setenv("EXPLORL_WIDGETS", "live")
-    notebook = nbformat.read(path, 4)
-    solutions = re.findall(r"```python\n(.*?)```", "\n".join(sources(notebook, "markdown")), re.S)
-    assert solutions
-    notebook.cells += map(new_code_cell, solutions)
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-
-
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    pages = "package", "agents", "pomdps", "bayes", "networks", "hierarchies"
+    pages = "package", "agents", "pomdps", "bayes", "networks", "hierarchies", "guided", "deep"
     for name in ("README", *(f"book/{page}" for page in pages)):
         page = ROOT / f"{name}.md"
         examples = re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
@@ -60,7 +50,10 @@ def test_the_notebook_check_can_fail(tmp_path):
         "assert 1 == 2",
         "%no_such_magic",
     ]
-    nbformat.write(new_notebook(cells=list(map(new_code_cell, cells))), tmp_path / "planted.ipynb")
+    solutions = new_markdown_cell("```python\nassert xl\n```\n```python\nassert not xl\n```")
+    notebook = new_notebook(cells=[solutions, *map(new_code_cell, cells)])
+    nbformat.write(notebook, tmp_path / "planted.ipynb")
     command = [sys.executable, "-m", "pytest", "-v", "-c", "pyproject.toml", "-p", "conftest"]
     output = subprocess.run([*command, tmp_path], cwd=ROOT, capture_output=True, text=True).stdout
     assert re.findall(r"Cell \d (PASSED|FAILED)", output) == ["PASSED"] * 2 + ["FAILED"] * 3
+    assert re.findall(r"Solution \d (PASSED|FAILED)", output) == ["PASSED", "FAILED"]

@@ -162,9 +162,10 @@ def test_the_ensemble_solves_a_deep_sea_where_epsilon_greedy_finds_nothing():
     def sea(rng):
         return xl.envs.deep_sea(16, seed=rng)
 
-    shared = SMALL | {"hidden": [64], "value_scale": 1, "target_rate": 0.05}
-    agents = {"ensemble": partial(BootstrappedDQN, **shared), "epsilon": partial(DQN, **shared)}
-    race = xl.compare(sea, agents, steps=24_000, seeds=6)
+    shared = SMALL | {"value_scale": 1, "target_rate": 0.05}
+    agents = {"ensemble": partial(BootstrappedDQN, members=10, **shared)}
+    agents["epsilon"] = partial(DQN, **shared)
+    race = xl.compare(sea, agents, steps=16_000, seeds=6)
     assert (race["ensemble"].scores(last=0.2) > 0.9 * 0.99).sum() >= 5
     assert np.nanmax(race["epsilon"].returns) <= 0
 

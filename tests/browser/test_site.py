@@ -146,3 +146,28 @@ def test_playing_an_episode(page):
     expect(replay.locator("output")).to_have_text(re.compile(r"^[1-9]\d+ of"), timeout=30_000)
     replay.get_by_role("button", name="Pause").click()
     assert replay.locator(".xl-stage").screenshot() != before
+
+
+def test_balancing_the_pole(page):
+    visit(page, "16_dqn")
+    game = page.locator(".xl-balance")
+    upright = game.locator("svg").screenshot()
+    game.get_by_role("button", name="right").click()
+    for _ in range(14):
+        page.keyboard.press("ArrowRight")
+    expect(game).to_contain_text(re.compile(r"Step (8|9|10|11): the pole leans -1.*The pole fell"))
+    assert game.locator("svg").screenshot() != upright
+    game.get_by_role("slider").press("End")  # now it runs by itself, and keeps up the last push
+    game.get_by_role("button", name="left").click()
+    expect(game).to_contain_text(re.compile(r"leans 1\d\.\d degrees. The pole fell"))
+
+
+def test_the_film_of_the_pole(page):
+    visit(page, "16_dqn")
+    film = page.locator(".xl-film")
+    before = [scene.screenshot() for scene in film.locator("svg").all()]
+    film.get_by_role("button", name="Play").click()
+    expect(film.locator("output")).to_have_text(re.compile(r"^[1-9]\d\d of 500"), timeout=30_000)
+    film.get_by_role("button", name="Pause").click()
+    after = [scene.screenshot() for scene in film.locator("svg").all()]
+    assert [one != other for one, other in zip(before, after, strict=True)] == [True, True]

@@ -335,3 +335,18 @@ except KeyboardInterrupt:
             assert process.communicate(timeout=120)[0] == b"stopped 3.0\n"
         finally:
             process.kill()
+
+
+def test_a_readers_compiled_agent_can_rely_on_the_length_of_the_run():
+    class Diarist:
+        def __init__(self, task, rng):
+            self.diary, self.time = np.zeros(task.steps), 0
+
+        def act(self, state):
+            return 0
+
+        def learn(self, state, action, reward, next_state, terminated):
+            self.diary[self.time] = 1
+            self.time += 1
+
+    assert xl.run(xl.envs.maze(), Diarist, steps=7, compiled=True).agents[0].diary.sum() == 7

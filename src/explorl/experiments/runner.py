@@ -4,7 +4,6 @@ import copy
 import importlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import replace
 from functools import partial
 from types import ModuleType
 from typing import Any
@@ -153,13 +152,14 @@ def _run(
     plan, problems = optimum.plan, optimum.problems
     step_rewards = np.zeros((plan.seeds, plan.bins)) if plan.steps else None
 
-    def trial(index: int, plan: Plan = plan) -> Trial:
-        row = step_rewards[index] if step_rewards is not None and plan.steps else None
+    def trial(index: int) -> Trial:
+        row = None if step_rewards is None else step_rewards[index]
         return Trial(problems[index], factory_for(index), plan, index, row)
 
     if plan.compiled:  # rehearse in plain Python, where a mistake gives an ordinary traceback
-        rehearsal = trial(0, replace(plan, steps=None, episodes=plan.length))
-        Driver(rehearsal.training, None).run(REHEARSAL_STEPS, NO_LIMIT, lambda *_: None)
+        rehearsal = Trial(problems[0], factory_for(0), plan, 0, None)
+        steps = min(REHEARSAL_STEPS, plan.steps or NO_LIMIT)
+        Driver(rehearsal.training, None).run(steps, plan.episodes or NO_LIMIT, lambda *_: None)
 
     first = trial(0)
     stays_plain = any(getattr(each, "interpreted", False) for each in (problems[0], first.agent))

@@ -17,7 +17,7 @@ def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf
     if not math.isfinite(value):
         raise ValueError(f"{name} must be a finite number, not {value}")
     if not low <= float(value) <= high:
-        allowed = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        allowed = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:,.10g}"
         raise ValueError(f"{name} must be {allowed}, not {value}")
     return float(value)
 

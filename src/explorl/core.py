@@ -86,7 +86,8 @@ class Task:
         if self.n_states is None:
             raise ValueError(
                 "A tabular agent needs numbered states, but this problem's states are "
-                "continuous observations, or rows of readings"
+                "continuous observations, or rows of readings. So do pursuit and UCB. For "
+                "observations, use DQN with another strategy."
             )
         if self.n_states * self.n_actions > MAX_PAIRS:
             raise ValueError(

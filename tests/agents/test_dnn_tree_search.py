@@ -101,3 +101,8 @@ def test_it_needs_a_goal_and_features(rng, chain):
         DNNTreeSearch(chain.task, rng)
     with pytest.raises(ValueError, match="needs features"):
         DNNTreeSearch(xl.Task(3, 2, 0.9), rng)
+
+
+def test_a_run_that_would_never_train_the_network_is_refused():
+    with pytest.raises(ValueError, match="more episodes than that"):
+        xl.run(xl.envs.maze(), DNNTreeSearch, episodes=100)

@@ -211,3 +211,14 @@ def test_a_member_never_learns_from_a_step_that_is_masked():
 
 def test_greedy_is_the_default_with_dropout():
     assert DQN(POLE.task, rng(), dropout=0.1).strategy == Greedy()
+
+
+def test_slips_by_hand_are_explained():
+    with pytest.raises(ValueError, match="never train"):
+        xl.run(POLE, DQN, steps=500)
+    with pytest.raises(TypeError, match=r"env\.task"):
+        DQN(POLE, rng())
+    with pytest.raises(ValueError, match=r"values\(\[state\]\)"):
+        DQN(POLE.task, rng()).values([0, 0, 0.1, 0])
+    with pytest.raises(ValueError, match="use DQN"):
+        xl.run(POLE, xl.agents.QLearning, steps=10)

@@ -46,6 +46,11 @@ class DNNTreeSearch:
         self.rng, self.table = rng, QueryBased(task, rng, loop_removal, shortcuts, gamma)
         self.q = self.table.q
         self.random_episodes = _checks.whole("random_episodes", random_episodes, low=0)
+        if task.episodes is not None and task.episodes <= self.random_episodes:
+            raise ValueError(
+                f"The network is first trained after {random_episodes} random_episodes. "
+                "Run for more episodes than that, or lower it."
+            )
         self.epochs = _checks.whole("epochs", epochs, high=MAX_EPOCHS)
         self.inputs = standardised(feature_rows(task, features))
         self.given = "" if features is None else "features"

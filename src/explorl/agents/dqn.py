@@ -31,10 +31,14 @@ class Replaying:
         train_every: int,
         gamma: float | None,
     ) -> None:
-        self.task, self.rng, self.gamma = task, rng, task.discount(gamma)
+        if not isinstance(task, Task):
+            raise TypeError(f"An agent is given a problem's task, such as env.task, not {task!r}")
+        self.task, self.rng, self.gamma = task, _checks.generator(rng), task.discount(gamma)
         self.replay = Replay(task, min(_checks.whole("memory", memory), task.steps or memory))
         self.batch_size = _checks.whole("batch_size", batch_size, high=MAX_BATCH)
         self.warm_up = _checks.whole("warm_up", warm_up, low=0)
+        if (task.steps or np.inf) < self.warm_up:
+            raise ValueError(f"It would never train: run for more than warm_up ({warm_up}) steps")
         self.train_every = _checks.whole("train_every", train_every)
         self.latest, self.n_actions = self.replay.inputs.room_for(1), task.n_actions
 
@@ -48,6 +52,9 @@ class Replaying:
 
     def rows(self, states: Iterable[Any]) -> Array:
         """A reader's list of states as a batch."""
+        states = list(states)
+        if np.ndim(states) != self.latest.ndim:
+            raise ValueError("Give a list of states. For just one, write values([state]).")
         return np.concatenate([self.row(state).copy() for state in states])
 
     def new_network(self, hidden: Sequence[int], value_scale: float, dropout: float = 0.0) -> MLP:

@@ -24,7 +24,7 @@ class QueryBased:
         gamma: float | None = None,
     ) -> None:
         if task.max_reward <= 0 or not task.episodic:
-            raise ValueError("QueryBased needs a goal: a positive reward that ends the episode")
+            raise ValueError("This method needs a goal: a positive reward that ends the episode")
         self.rng = rng
         self.loop_removal = _checks.switch("loop_removal", loop_removal)
         self.shortcuts = _checks.switch("shortcuts", shortcuts)

@@ -50,8 +50,9 @@ def film(episodes: Mapping[str, Any], constants: Mapping[str, float]) -> pages.H
     if not 0 < (frames := sum(map(len, episodes.values()))) <= MAX_FRAMES:
         raise ValueError(f"A page can take from 1 to {MAX_FRAMES:,} states, not {frames:,}")
     body = "".join(
-        f"<p>{html.escape(str(name))}</p>{_scene(f'A cart and pole: {name}', constants)}"
-        for name in episodes
+        f"<p>{html.escape(str(name))} ({len(poses) - 1} steps)</p>"
+        + _scene(f"A cart and pole: {name}", constants)
+        for name, poses in episodes.items()
     )
     last = max(map(len, episodes.values())) - 1
     body += (

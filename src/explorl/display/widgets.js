@@ -233,13 +233,14 @@
     let state, steps, ended, timer;
     const show = (message) => {
       pose(root.querySelector("svg"), state[0], state[2]);
-      pace.nextElementSibling.textContent = pace.valueAsNumber || "one for each press";
+      pace.nextElementSibling.textContent = pace.valueAsNumber || "by hand";
       root.querySelector(".xl-status").textContent = message;
     };
     const restart = () => {
       clearTimeout(timer);
       [state, steps, ended, timer] = [[0, 0, 0, 0].map(() => 0.1 * Math.random() - 0.05), 0, false];
-      show("Use the buttons, or click the picture and use the arrow keys.");
+      show("Use the buttons, or click the picture and use the arrow keys. " +
+        (pace.valueAsNumber ? "The latest push is kept up." : "Each press is one step."));
     };
     let direction;
     const step = () => {
@@ -255,7 +256,8 @@
       ended = Boolean(ending);
       timer = pace.valueAsNumber && !ended && setTimeout(step, 1000 / pace.valueAsNumber);
       const degrees = ((state[2] * 180) / Math.PI).toFixed(1);
-      show(`Step ${steps}: the pole leans ${degrees} degrees. ${ending}`);
+      const turning = ((state[3] * 180) / Math.PI).toFixed(0);
+      show(`Step ${steps}: spin ${turning} degrees a second; the pole leans ${degrees} degrees. ${ending}`);
     };
     pace.oninput = restart;
     listenToArrows(root);

@@ -72,7 +72,9 @@ class CartPole:
         return f"<CartPole: gamma {self.task.gamma:g}, at most {self.task.max_steps} steps>"
 
 
-def _states(given: ArrayLike) -> Array:
+def _states(given: object) -> Array:
+    if hasattr(given, "path"):
+        raise TypeError("Give the states of an episode: result.path(), from a run with record=True")
     states = np.asarray(given, float)
     if states.ndim != 2 or states.shape[1] != 4 or not np.isfinite(states).all():
         raise ValueError("A state of CartPole is four numbers: position, speed, angle and spin")

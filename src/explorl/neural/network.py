@@ -83,7 +83,10 @@ class MLP:
 
     def run(self, rows: Array, dropping: bool) -> list[Array]:
         if rows.ndim != 2 or rows.shape[1] != self.sizes[0]:
-            raise ValueError("A network takes a 2-D array: a row for each case, a column an input")
+            raise ValueError(
+                "A network takes a 2-D array with a row for each case, and a column for each of "
+                "its sizes[0] inputs"
+            )
         signals = [(rows / self.input_scale).astype(np.float32)]
         for layer in range(self.depth):
             signal = self.sums(layer, signals[layer])

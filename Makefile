@@ -7,7 +7,7 @@ SOURCES := $(shell find src -type f -not -path '*/__pycache__/*')
 .PHONY: book lab test browser-test lint bench clean
 .PRECIOUS: .venv/%.installed
 
-book: .venv/book.installed _build/sources.stamp
+book: .venv/book.installed _build/sources.stamp book/assignments
 	EXPLORL_WIDGETS=site $(BIN)/jupyter-book build --warningiserror --keep-going .
 
 lab: .venv/lab.installed
@@ -34,7 +34,11 @@ bench: .venv/test.installed .venv/bench.installed .venv/peers.ready
 	touch $@
 
 clean:
-	rm -rf _build
+	rm -rf _build book/assignments
+
+book/assignments: $(wildcard notebooks/assignments/*.ipynb) .venv/book.installed
+	rm -rf $@
+	$(BIN)/explorl release $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12 ...")'

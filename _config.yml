@@ -2,11 +2,13 @@ title: Learning to Explore
 author: The Learning to Explore authors
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [.venv, _build, "**.ipynb_checkpoints", ".*_cache", src, tests, benchmarks]
+exclude_patterns: [.venv, _build, "**.ipynb_checkpoints", ".*_cache", src, tests, benchmarks,
+  notebooks/assignments]
 
 execute:
   execute_notebooks: cache
   timeout: 600
+  exclude_patterns: ["book/assignments/*"]  # the students' copies, which make book writes
 
 parse:
   myst_enable_extensions: [dollarmath]

@@ -33,6 +33,12 @@ parts:
       - file: notebooks/15_dnn_tree_search
       - file: notebooks/16_dqn
       - file: notebooks/17_dropout
+  - caption: Coursework
+    chapters:
+      - file: book/coursework
+        sections:
+          - glob: book/assignments/*
+      - file: book/instructors
   - caption: Reference
     chapters:
       - file: book/notation

@@ -14,6 +14,7 @@ dependencies:
   - numpy>=2.0
   - pandas>=2.2.2
   - pillow>=10
+  - psutil>=5.9
   - pygments>=2.15
   - scipy>=1.13
   - threadpoolctl>=3.2

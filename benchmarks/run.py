@@ -12,6 +12,7 @@ from time import perf_counter
 import bayesian
 import chapter
 import deep
+import grading
 import gymnasium as gym
 import hidden_state
 import numpy as np
@@ -166,4 +167,5 @@ if __name__ == "__main__":
     cores()
     waits()
     interrupt()
+    grading.batches()
     chapters()

@@ -31,6 +31,7 @@ LAYERS = {
     },
     "pomdp": {"core", "display", "envs", "models", "planning", "strategies"},
     "experiments": {"core", "display", "envs", "planning"},
+    "coursework": set(),
 }
 PACKAGE = Path(xl.__file__).parent
 

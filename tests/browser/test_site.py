@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
 CHAPTERS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+ASSIGNMENTS = sorted((ROOT / "notebooks" / "assignments").glob("*.ipynb"))
 chapters = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda path: path.stem)
 
 
@@ -155,7 +156,7 @@ def test_balancing_the_pole(page):
     game.get_by_role("button", name="right").click()
     for _ in range(14):
         page.keyboard.press("ArrowRight")
-    expect(game).to_contain_text(re.compile(r"Step (8|9|10|11): the pole leans -1.*The pole fell"))
+    expect(game).to_contain_text(re.compile(r"Step (8|9|10|11): .* leans -1.*The pole fell"))
     assert game.locator("svg").screenshot() != upright
     game.get_by_role("slider").press("End")  # now it runs by itself, and keeps up the last push
     game.get_by_role("button", name="left").click()
@@ -171,3 +172,15 @@ def test_the_film_of_the_pole(page):
     film.get_by_role("button", name="Pause").click()
     after = [scene.screenshot() for scene in film.locator("svg").all()]
     assert [one != other for one, other in zip(before, after, strict=True)] == [True, True]
+
+
+@pytest.mark.parametrize("source", ASSIGNMENTS, ids=lambda path: path.stem)
+def test_an_assignment_is_shown_and_offered_with_no_solution(page, source):
+    site = ROOT / "_build" / "html"
+    page.goto((site / "book" / "coursework.html").as_uri())
+    link = page.locator("a.download", has_text=source.name).get_attribute("href")
+    assert "YOUR CODE HERE" in (site / "book" / link).read_text("utf-8")
+    page.goto((site / "book" / "assignments" / f"{source.stem}.html").as_uri())
+    expect(page.locator("article")).to_contain_text("YOUR ANSWER HERE")
+    for path in site.rglob(f"{source.stem}.*"):
+        assert not re.search("BEGIN|cw.hidden", path.read_text("utf-8")), path

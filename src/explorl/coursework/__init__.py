@@ -1,0 +1,5 @@
+"""What an assignment's notebook calls. The `explorl` command does the rest."""
+
+from explorl.coursework.checks import check, hidden, personal
+
+__all__ = ["check", "hidden", "personal"]

@@ -224,3 +224,28 @@ def test_without_a_sandbox_it_refuses(course, monkeypatch, capsys):
 def test_private_files_may_not_lie_where_the_sandbox_can_read():
     with pytest.raises(ValueError, match="students' code can read"):
         sandbox.sandbox([sandbox.PACKAGE / "solutions"])
+
+
+@pytest.mark.parametrize(
+    ("place", "old", "new"),
+    [(3, "solution.double", "solution.duble"), (1, 'ID = ""', "ID = exit()")],
+)
+def test_a_mistake_in_the_source_is_not_blamed_on_students(course, capsys, place, old, new):
+    course.hand_in("ann")
+    course.cells[place].source = course.cells[place].source.replace(old, new)
+    course.save_source()
+    assert main(course.command()) == 2
+    assert "source of sums" in capsys.readouterr().err
+
+
+def test_a_second_file_or_another_batch_loses_nothing(course):
+    course.hand_in("ann", "ann/work.ipynb")
+    course.grade()
+    (course.out / "marks.csv").write_text(f"key,mark\n{course.rows('marks.csv')[0]['key']},4")
+    course.hand_in("ann", "ann/work (1).ipynb", answer="Better.")
+    course.grade()
+    assert [row["task_3"] for row in course.rows("grades.csv")] == ["", "4.0"]
+    shutil.rmtree(course.batch / "ann")
+    course.hand_in("bob")
+    assert list(course.grade()) == ["bob"]
+    assert len(course.rows("grades-earlier-1.csv")) == 2

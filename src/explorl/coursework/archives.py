@@ -67,11 +67,16 @@ def _in_zip(file: IO[bytes], prefix: tuple[str, ...], limit: int, depth: int) ->
             raise ValueError(
                 f"it unpacks past the limit of {limit // 10**6:,} MB or {MAX_FILES:,} files"
             )
-        for member in members:
+        names = [member.filename for member in members]
+        for number, member in enumerate(members):
             parts = [p for p in member.filename.replace("\\", "/").split("/") if p.strip(".")]
-            if member.is_dir() or not parts or any(map(_is_litter, parts)):
+            if not parts or any(map(_is_litter, parts)):
                 continue
             path = (*prefix, *parts)
+            if member.is_dir():  # in sorted order, whatever it holds comes next
+                if not "".join(names[number + 1 : number + 2]).startswith(member.filename):
+                    yield File((*path, "nothing"))
+                continue
             try:
                 if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                     raise ValueError("unusual compression")  # whose output cannot be limited

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 MAX_BYTES, MAX_CELLS = 50_000_000, 2000
 MAX_PICTURES, MAX_PICTURE_BYTES = 4, 500_000
-EXPERIMENT = re.compile(r"\s*# Experiment\b")  # a cell that may be slow, and carries no points
+EXPERIMENT = re.compile(r"\s*# Experiment *\n")  # a cell that may be slow, and carries no points
 TIMING = ("time", "capture")  # the magics whose code must still be run
 
 

@@ -26,7 +26,7 @@ class Verdict(NamedTuple):
     stopped: str = ""  # why the process had to be ended, if it was
 
     def line(self, task: str) -> str:
-        return f"{title(task)}: {'passed' if self.passed else self.message}"
+        return f"{title(task)}: {self.message or 'passed'}"
 
 
 class Found(NamedTuple):
@@ -101,8 +101,10 @@ def judge(function: Check, names: Any, **given: Any) -> Verdict:
             try:
                 arguments.append(given[name] if name in given else names[name])
             except KeyError:
-                return Verdict(False, f"{name} is not defined. Finish its cell, and run it.")
-        score = function(*arguments)
+                return Verdict(
+                    False, f"{name} is not defined. Is its cell finished, and not an Experiment?"
+                )
+        answer = function(*arguments)
     except AssertionError as error:
         is_ours = list(traceback.walk_tb(error.__traceback__))[-1][0].f_code is function.__code__
         if is_ours and str(error):
@@ -110,7 +112,9 @@ def judge(function: Check, names: Any, **given: Any) -> Verdict:
         return Verdict(False, "The result is not right." if is_ours else explain(error))
     except Exception as error:
         return Verdict(False, explain(error))
-    return Verdict(True, score=float(score) if isinstance(score, int | float) else None)
+    if isinstance(answer, int | float):
+        return Verdict(True, score=float(answer))
+    return Verdict(True, answer if isinstance(answer, str) else "")
 
 
 def explain(error: BaseException) -> str:

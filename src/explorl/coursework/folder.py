@@ -31,21 +31,29 @@ class Folder:
     def remember(self, key: str, marks: Marks) -> None:
         _write(self.progress / f"{key}.json", json.dumps(marks).encode())
 
-    def publish(self, files: Iterable[tuple[str, bytes]]) -> list[Path]:
-        """Write the reports. Any that someone has edited is first moved aside, and is returned."""
-        moved = []
+    def publish(self, files: Iterable[tuple[str, bytes]], graded: set[str]) -> None:
+        """Write the reports. Move aside any that was edited, or that holds grades now absent."""
+        roster = self.progress / "roster"
+        is_another_batch = roster.exists() and set(json.loads(roster.read_bytes())) - graded
         for name, contents in files:
             path = self.path / name
             if path.exists() and not self._receipt(name, path.read_bytes()).exists():
-                spares = (path.with_stem(f"{path.stem}-edited-{n}") for n in itertools.count(1))
-                moved.append(path.rename(next(each for each in spares if not each.exists())))
+                _move_aside(path, "edited", "It had been edited by hand")
+            elif path.exists() and is_another_batch and path.suffix == ".csv":
+                _move_aside(path, "earlier", "It has rows that this batch lacks")
             path.parent.mkdir(exist_ok=True)
             self._receipt(name, contents).touch()
             _write(path, contents)
-        return moved
+        _write(roster, json.dumps(sorted(graded)).encode())
 
     def _receipt(self, name: str, contents: bytes) -> Path:
         return self.progress / f"{digest(name, contents)}.written"
+
+
+def _move_aside(path: Path, tag: str, reason: str) -> None:
+    spares = (path.with_stem(f"{path.stem}-{tag}-{n}") for n in itertools.count(1))
+    kept = path.rename(next(each for each in spares if not each.exists()))
+    print(f"The old {path.name} is kept as {kept}. {reason}.")
 
 
 def _write(path: Path, contents: bytes) -> None:

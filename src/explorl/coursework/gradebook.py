@@ -88,7 +88,7 @@ def _grade(submission: Submission, marks: Marks | None, sheet: MarkSheet) -> Gra
 
 def _written(grade: Grade, part: Part, answer: Answer, sheet: MarkSheet) -> Line:
     """A mark belongs to the words that were marked, so a changed answer gets a new key."""
-    whose = "k" + digest(grade.student, grade.submission.copy, grade.assignment, part.name)[:10]
+    whose = "k" + digest(grade.student, grade.assignment, part.name)[:10]
     line = Line(part, None, "", answer, f"{whose}-{digest(plain(answer.text))[:6]}")
     mark = sheet.marks.get(line.key)
     if mark and mark.points is not None:

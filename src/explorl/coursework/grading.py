@@ -3,9 +3,12 @@
 import multiprocessing
 import os
 import signal
+import sys
 from collections.abc import Mapping
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from importlib.metadata import version
 from pathlib import Path
+from typing import cast
 
 from tqdm.auto import tqdm
 
@@ -14,13 +17,14 @@ from explorl.coursework.assignments import STOCK, Assignment, read_assignments
 from explorl.coursework.checks import digest
 from explorl.coursework.folder import Folder
 from explorl.coursework.gradebook import Grade, combine
-from explorl.coursework.marking import Marks, mark
+from explorl.coursework.marking import mark
 from explorl.coursework.reports import reports
 from explorl.coursework.sandbox import sandbox
-from explorl.coursework.session import SETTINGS, Limits
+from explorl.coursework.session import SETTINGS, Limits, family_of, kill
 from explorl.coursework.sheets import MarkSheet
 from explorl.coursework.submissions import sort_out
 
+CHECK_MEMORY = 3_000_000_000
 Job = tuple[Assignment, list[str], str, Limits]
 
 
@@ -60,28 +64,35 @@ def grade(
     sheet = MarkSheet(out / "marks.csv")
     grades = combine(list(zip(submissions, map(folder.recall, keys), strict=True)), sheet)
     sheet.add(_rows_to_mark(grades))
-    for path in folder.publish(reports(grades)):
-        print(f"A report had been edited by hand. It is kept as {path}.")
+    folder.publish(reports(grades), {f"{each.student}/{each.assignment}" for each in grades})
     return grades
 
 
 def _mark_all(jobs: Mapping[str, Job], folder: Folder, workers: int) -> None:
     if not jobs:
         return
+    bystanders = set(multiprocessing.active_children())
     context = multiprocessing.get_context("spawn")
-    with context.Pool(min(workers, len(jobs)), _prepare) as pool:
-        finished = pool.imap_unordered(_mark_one, jobs.items())
-        for key, marks in tqdm(finished, total=len(jobs), unit="notebook"):
-            folder.remember(key, marks)
+    with ProcessPoolExecutor(min(workers, len(jobs)), context, _prepare) as pool:
+        try:
+            keys = {pool.submit(mark, *job): key for key, job in jobs.items()}
+            for future in tqdm(as_completed(keys), total=len(jobs), unit="notebook"):
+                folder.remember(keys[future], future.result())
+        except BrokenExecutor:
+            raise OSError("A grading process died. Give the same command to go on.") from None
+        finally:
+            for child in set(multiprocessing.active_children()) - bystanders:
+                kill(family_of(cast(int, child.pid)))
 
 
 def _prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process hears it, and ends the pool
     os.environ.update(SETTINGS, EXPLORL_WIDGETS="live")
+    if sys.platform == "linux":  # a wild answer could lead a check to ask for any amount
+        import resource
 
-
-def _mark_one(job: tuple[str, Job]) -> tuple[str, Marks]:
-    return job[0], mark(*job[1])
+        _, most = resource.getrlimit(resource.RLIMIT_DATA)
+        resource.setrlimit(resource.RLIMIT_DATA, (CHECK_MEMORY if most < 0 else most, most))
 
 
 def _rows_to_mark(grades: list[Grade]) -> list[dict[str, object]]:

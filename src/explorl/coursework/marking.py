@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from explorl.coursework import checks
-from explorl.coursework.assignments import Assignment
+from explorl.coursework.assignments import Assignment, Part
 from explorl.coursework.cells import Shell
 from explorl.coursework.checks import Found, Verdict, judge, seeded
 from explorl.coursework.runs import Run
@@ -27,11 +27,8 @@ class Marks(NamedTuple):
 
 
 def mark(assignment: Assignment, code: list[str], secret: str, limits: Limits) -> Marks:
-    solution, by_place = _solved(assignment.name, tuple(_code_by_place(assignment)))
-    found = {part.name: by_place[part.place] for part in assignment.parts if not part.is_written}
-    for name, each in found.items():
-        if not each.visible + each.hidden:
-            raise ValueError(f"In {assignment.name}, {name} carries points but has no check")
+    parts = tuple(part for part in assignment.parts if not part.is_written)
+    solution, found = _solved(assignment.name, tuple(_code_by_place(assignment)), parts, secret)
 
     with Run(code, limits) as run:
         entered = run.attempt(_student_id)
@@ -69,16 +66,26 @@ def _code_by_place(assignment: Assignment) -> list[tuple[int, str]]:
 
 
 @cache
-def _solved(name: str, code: tuple[tuple[int, str], ...]) -> tuple[object, dict[int, Found]]:
-    """The names that the source notebook defines, and the checks in each of its cells."""
+def _solved(
+    name: str, code: tuple[tuple[int, str], ...], parts: tuple[Part, ...], secret: str
+) -> tuple[object, dict[str, Found]]:
+    """The names that the source defines, and each task's checks, which the source must pass."""
     shell, found = Shell({"__name__": "__main__"}), {}
     for number, (place, source) in enumerate(code, 1):
         with checks.collecting() as found[place], contextlib.redirect_stdout(io.StringIO()):
             try:
                 shell.run(source)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 cause = checks.explain(error)
-                raise ValueError(
-                    f"Code cell {number} of the source of {name} fails: {cause}"
-                ) from None
-    return SimpleNamespace(**shell.names), found
+                raise ValueError(f"Code cell {number} of the source of {name}: {cause}") from None
+
+    solution = SimpleNamespace(**shell.names)
+    for part in parts:
+        visible, hidden = found[part.place]
+        given = {"solution": solution, "rng": seeded(secret, name, part.name)}
+        verdicts = [judge(each, shell.names) for each in visible]
+        verdicts += [judge(each, shell.names, **given) for each in hidden]
+        for verdict in verdicts or [Verdict(False, "It carries points, but has no check.")]:
+            if not verdict.passed:
+                raise ValueError(f"The source of {name} fails its own {verdict.line(part.name)}")
+    return solution, {part.name: found[part.place] for part in parts}

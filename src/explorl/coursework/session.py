@@ -54,7 +54,7 @@ class Session:
         )  # fmt: skip
         self.requests = cast(IO[bytes], self.process.stdin)
         self.replies = cast(IO[bytes], self.process.stdout)
-        self.family, self.is_closed = psutil.Process(self.process.pid), threading.Event()
+        self.is_closed = threading.Event()
         self.seeds: dict[np.random.Generator, int] = {}
         self.notebook = Remote(self, 0)
         threading.Thread(target=self._watch, daemon=True).start()
@@ -97,9 +97,7 @@ class Session:
 
     def stop(self, cause: str) -> None:
         self.cause = self.cause or cause
-        for process in self._processes():
-            with contextlib.suppress(psutil.Error):
-                process.kill()
+        kill(self._processes())
 
     def close(self) -> None:
         self.is_closed.set()
@@ -118,10 +116,7 @@ class Session:
         return None
 
     def _processes(self) -> list[psutil.Process]:
-        try:
-            return [*self.family.children(recursive=True), self.family]
-        except psutil.Error:
-            return []
+        return family_of(self.process.pid) if self.process.returncode is None else []
 
     def _watch(self) -> None:
         while not self.is_closed.wait(WATCH_SECONDS):
@@ -167,6 +162,19 @@ class Remote:
 
     def __setattr__(self, name: str, value: Any) -> None:
         self._session.ask("set", self, name, value)
+
+
+def family_of(pid: int) -> list[psutil.Process]:
+    try:
+        return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def kill(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
 
 
 def libraries() -> list[str]:

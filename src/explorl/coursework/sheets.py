@@ -46,7 +46,7 @@ class MarkSheet:
             raise ValueError(f"{path}: {error}") from None
 
     def add(self, rows: Sequence[Mapping[str, object]]) -> None:
-        new = [row for row in rows if row["key"] not in self.marks]
+        new = {row["key"]: row for row in rows if row["key"] not in self.marks}.values()
         lines = [[row.get(name, "") for name in self.header] for row in new]
         if not self.text:
             self.path.write_bytes(as_csv([COLUMNS, *lines]).encode("utf-8-sig"))
@@ -75,6 +75,8 @@ class MarkSheet:
         key, mark = row.get("key", "").lower(), row.get("mark", "")
         if not any(row.values()):
             return
+        if len(KEY.findall(" ".join(cells))) > 1 or "\n" in key:
+            raise ValueError(f"Row {number} runs on into the next. Look for a quote left open")
         if not KEY.fullmatch(key):
             raise ValueError(f"Row {number} has no key. Look for a stray {self.separator!r} or row")
         try:
@@ -85,4 +87,6 @@ class MarkSheet:
             raise ValueError(f"Row {number} has the mark {mark!r}, which is not a number from 0 up")
         if key in self.marks and self.marks[key].points != points:
             raise ValueError(f"Rows {self.marks[key].row} and {number} mark the same answer")
-        self.marks[key] = Mark(points, row.get("comment", ""), number)
+        comment = row.get("comment", "")
+        if comment or key not in self.marks:
+            self.marks[key] = Mark(points, comment, number)

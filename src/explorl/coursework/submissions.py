@@ -13,8 +13,8 @@ from explorl.coursework.checks import words
 
 EXPORTED_NAMES = [
     r"(.+_\d+)_assignsubmission_.*",  # Moodle
-    r".+_([^_]+)_attempt_\d{4}-.*",  # Blackboard
-    r"\d+-\d+ - (.+) - .*",  # Brightspace
+    r"(.+)_attempt_\d{4}-.*",  # Blackboard
+    r"(\d+)-\d+ -( .+) - .*",  # Brightspace
     r"([^_\d]+)(?:_LATE)?(_\d+)_\d+_.+",  # Canvas
 ]
 SUFFIXES = re.compile(r"(\.(ipynb|json|txt|zip|py|pdf|html|docx?))+$", re.IGNORECASE)
@@ -27,7 +27,6 @@ class Submission:
     file: str
     assignment: Assignment | None = None
     notebook: Notebook | None = None
-    copy: int = 1  # counts a student's files for one assignment
     notes: list[str] = field(default_factory=list)
 
 
@@ -35,21 +34,22 @@ def sort_out(files: list[File], assignments: Mapping[str, Assignment]) -> list[S
     """A submission for each notebook, and one for each student who sent none."""
     kinds = {file.path: _recognise(file.notebook, assignments) for file in files}
     by_student = defaultdict(list)
-    for student, file in _owners(files, 0, kinds, is_everything=True):
+    for student, file in _owners(files, 0, "", kinds):
         by_student[student].append(file)
 
     submissions = []
     for student, own in sorted(by_student.items()):
-        counts, seen = Counter(kinds[file.path] for file in own), Counter[str]()
+        counts = Counter(kinds[file.path] for file in own)
         for file in own:
             each = Submission(student, "/".join(file.path), notebook=file.notebook)
             if name := kinds[file.path]:
-                seen[name] += 1
-                each.assignment, each.copy = assignments[name], seen[name]
+                each.assignment = assignments[name]
                 if counts[name] > 1:
                     each.notes.append(f"one of this student's {counts[name]} files for {name}")
             elif file.trouble or file.notebook:
-                each.notes.append(f"not graded: {file.trouble or 'it matches no assignment'}")
+                each.notes.append(
+                    f"not graded: {file.trouble or 'it matches no assignment, or two'}"
+                )
             else:
                 continue
             submissions.append(each)
@@ -72,44 +72,41 @@ def plain(text: str) -> str:
 def _recognise(notebook: Notebook | None, assignments: Mapping[str, Assignment]) -> str:
     """The assignment that has most cells in common with it. Names and metadata may be gone."""
     texts = {plain(cell.text) for cell in notebook.cells} if notebook else set()
-    known = {name: {plain(c.text) for c in each.copy.cells} for name, each in assignments.items()}
-    uses = Counter(text for each in known.values() for text in each)
-    shared = {name: sum(uses[text] == 1 for text in texts & each) for name, each in known.items()}
-    best = max(shared, key=shared.__getitem__)
-    return best if shared[best] >= FEWEST_SHARED_CELLS else ""
+    shared = Counter(
+        {
+            name: len(texts & {plain(cell.text) for cell in each.copy.cells})
+            for name, each in assignments.items()
+        }
+    )
+    (best, most), (_, next_most), *_ = *shared.most_common(), ("", 0)
+    return best if most >= FEWEST_SHARED_CELLS and most > next_most else ""
 
 
 def _owners(
-    files: Sequence[File], depth: int, kinds: Mapping[tuple[str, ...], str], is_everything: bool
+    files: Sequence[File], depth: int, section: str, kinds: Mapping[tuple[str, ...], str]
 ) -> Iterator[tuple[str, File]]:
-    """A file belongs to the first name in its path that is not a whole class or section."""
+    """A file belongs to the first name in its path that is not a whole class or section.
+
+    A section's name stays in front. So a wrong guess may split one student, but never joins two.
+    """
     by_name = defaultdict(list)
     for file in files:
         by_name[file.path[depth]].append(file)
     filled = [name for name, inside in by_name.items() if any(f.notebook for f in inside)]
+    folders = [name for name, inside in by_name.items() if len(inside[0].path) > depth + 1]
     for name, inside in by_name.items():
-        is_wrapper = is_everything and filled == [name]
-        if all(len(f.path) > depth + 1 for f in inside) and _is_group(
-            inside, depth, kinds, is_wrapper
-        ):
-            yield from _owners(inside, depth + 1, kinds, is_wrapper)
+        ids = {_typed_id(file) for file in inside} - {""}
+        is_named = any(re.fullmatch(pattern, name) for pattern in EXPORTED_NAMES) or (
+            bool(ids) and all(matches(each, name) for each in ids)
+        )
+        could_be_group = not is_named and all(len(file.path) > depth + 1 for file in inside)
+        found = [kinds[file.path] for file in inside if kinds[file.path]]
+        if could_be_group and not section and filled == folders == [name]:
+            yield from _owners(inside, depth + 1, "", kinds)
+        elif could_be_group and (len(ids) > 1 or len(set(found)) < len(found)):
+            yield from _owners(inside, depth + 1, f"{section}{name}/", kinds)
         else:
-            yield from ((_student(name), file) for file in inside)
-
-
-def _is_group(
-    files: Sequence[File], depth: int, kinds: Mapping[tuple[str, ...], str], is_wrapper: bool
-) -> bool:
-    name, ids = files[0].path[depth], {file.path: _typed_id(file) for file in files}
-    if any(re.fullmatch(pattern, name) for pattern in EXPORTED_NAMES) or any(
-        matches(each, name) for each in ids.values()
-    ):
-        return False
-    if len(set(ids.values()) - {""}) > 1:
-        return True
-    has_twins = any(n > 1 for kind, n in Counter(kinds[f.path] for f in files).items() if kind)
-    is_named_below = any(matches(i, "/".join(path[depth + 1 :])) for path, i in ids.items())
-    return is_named_below or (is_wrapper and has_twins)
+            yield from ((section + _student(name), file) for file in inside)
 
 
 def _typed_id(file: File) -> str:

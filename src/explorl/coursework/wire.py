@@ -36,6 +36,8 @@ def decode(value: Any, stand_in: Callable[[int], object]) -> Any:
     if kind == "array":
         if np.dtype(str(details[0])).kind not in "biuf":
             raise ValueError("An array must hold numbers")
+        if max(details[1], default=0) > MAX_REPLY:  # even an empty one would take long to walk
+            raise ValueError("An array is too long")
         return np.array(content, details[0]).reshape(details[1])
     kinds = {each.__name__: each for each in (list, tuple, set, frozenset, dict)}
     return kinds[kind](decode(item, stand_in) for item in content)

@@ -1,12 +1,13 @@
 """A bubblewrap command under which a process sees Python, and nothing of the instructor's."""
 
+import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from explorl.coursework.session import PACKAGE, libraries
+from explorl.coursework.session import PACKAGE, PYTHON, libraries
 
 SCRATCH_BYTES, CACHE_FILES = 200_000_000, 600
 ADVICE = """Grading runs students' code, so it needs a sandbox: bubblewrap 0.7 or later.
@@ -38,14 +39,17 @@ def sandbox(private: Iterable[Path]) -> list[str]:
             command += ["--symlink", f"/warm/{path.name}", str(path)]
     command += ["--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"]
 
-    trial = subprocess.run([*command, sys.executable, "-c", ""], capture_output=True, text=True)
+    trial = subprocess.run([*command, PYTHON, "-c", ""], capture_output=True, text=True)
     if trial.returncode:
         raise OSError(f"The sandbox would not start: {trial.stderr.strip()}\n{ADVICE}")
     return command
 
 
 def _needed() -> list[Path]:
-    roots = "/", "/usr", sys.base_prefix, sys.prefix
+    roots = ["/", "/usr", sys.base_prefix, sys.prefix]
+    if os.path.islink(PYTHON):  # it may lead to its installation by way of another link
+        roots.append(os.path.join(os.path.dirname(PYTHON), os.readlink(PYTHON), "..", ".."))
     paths = [Path(root, part) for root in roots for part in ("bin", "lib", "lib64")]
     paths += [Path(sys.prefix, "pyvenv.cfg"), Path("/etc/ld.so.cache"), *map(Path, libraries())]
-    return [path for path in dict.fromkeys([*paths, PACKAGE]) if path.exists()]
+    plain = dict.fromkeys(Path(os.path.abspath(path)) for path in [*paths, PACKAGE])
+    return [path for path in plain if path.exists()]

@@ -22,7 +22,7 @@ from explorl.coursework import wire
 from explorl.coursework.checks import StudentError
 
 START_SECONDS, WATCH_SECONDS, MAX_PROCESSES = 120, 0.1, 16
-PACKAGE = Path(__file__).parents[1]
+PACKAGE, PYTHON = Path(os.path.abspath(__file__)).parents[1], os.path.abspath(sys.executable)
 SETTINGS = {"MPLBACKEND": "Agg", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
@@ -48,7 +48,7 @@ class Session:
         start = f"import sys; sys.path[:0] = {[str(PACKAGE.parent), *libraries()]!r}; "
         start += "from explorl.coursework.worker import main; main()"
         self.process = subprocess.Popen(
-            [*limits.sandbox, sys.executable, "-c", start, str(limits.memory)],
+            [*limits.sandbox, PYTHON, "-c", start, str(limits.memory)],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
             cwd=self.scratch.name, env=variables,
         )  # fmt: skip
@@ -179,4 +179,8 @@ def kill(processes: list[psutil.Process]) -> None:
 
 def libraries() -> list[str]:
     """The folders in which packages are installed."""
-    return [each for each in sys.path if Path(each).name in ("site-packages", "dist-packages")]
+    return [
+        os.path.abspath(each)
+        for each in sys.path
+        if Path(each).name in ("site-packages", "dist-packages")
+    ]

@@ -78,7 +78,7 @@ def test_a_tabular_agent_says_why_not(name):
 @pytest.mark.parametrize("name", ["Pursuit", "UCB"])
 def test_so_does_a_tabular_strategy(name):
     with pytest.raises(ValueError, match="continuous"):
-        xl.run(ENV, partial(xl.agents.DQN, strategy=getattr(xl.strategies, name)()), steps=10)
+        xl.run(ENV, partial(xl.agents.DQN, strategy=getattr(xl.strategies, name)()), steps=2000)
 
 
 def test_a_film_keeps_names_as_text_and_refuses_other_states():

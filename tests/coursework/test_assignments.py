@@ -3,11 +3,15 @@
 import re
 import tomllib
 from functools import cache
+from inspect import signature
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from explorl.coursework.assignments import STUB, read_assignments
+from explorl.coursework.cells import Shell
+from explorl.coursework.checks import collecting, judge
 from explorl.coursework.marking import mark
 from explorl.coursework.sandbox import sandbox
 from explorl.coursework.session import Limits
@@ -86,3 +90,23 @@ def test_the_students_copy_holds_no_solution(name):
     for part in assignment(name).parts:
         assert (STUB in copy.cells[part.place].text) == part.is_written
         assert not part.is_written or "*Rubric:*" in copy.cells[part.place - 1].text
+
+
+@every
+def test_right_numbers_pass_for_any_id_and_differ_between_ids(name):
+    shell = Shell({"__name__": "__main__"})
+    with collecting() as found:
+        for cell in assignment(name).source.code():
+            shell.run(cell)
+    [working] = [c for c in assignment(name).source.code() if c.startswith("# Set ")]
+    wanted = re.match(r"# Set (\w+) and (\w+)", working).groups()
+    checks = [c for c in found.visible + found.hidden if "STUDENT_ID" in signature(c).parameters]
+    answers = set()
+    for number in range(60):
+        shell.names["STUDENT_ID"] = f"s{number}"
+        shell.run(working)
+        answers.add(tuple(shell.names[each] for each in wanted))
+        for check in checks:
+            assert judge(check, shell.names, solution=SimpleNamespace(**shell.names)).passed, number
+    assert len(checks) == 4
+    assert len(answers) > 50

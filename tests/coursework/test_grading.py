@@ -12,7 +12,7 @@ import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from explorl.coursework import sandbox
+from explorl.coursework import personal, sandbox
 from explorl.coursework.command import main
 
 WAITING = "to mark: task_3"
@@ -249,3 +249,12 @@ def test_a_second_file_or_another_batch_loses_nothing(course):
     course.hand_in("bob")
     assert list(course.grade()) == ["bob"]
     assert len(course.rows("grades-earlier-1.csv")) == 2
+
+
+def test_ids_and_keys_mean_what_they_did_when_first_stored(course):
+    """Students' numbers and instructors' marks hang on these, so they may never change."""
+    assert personal("ann").integers(1000, size=3).tolist() == [742, 619, 397]
+    course.hand_in("ann")
+    course.out.mkdir()
+    (course.out / "marks.csv").write_text("key,mark\nkf1e97fbe0b-192351,3")
+    assert course.grade()["ann"]["total"] == "8.0"

@@ -98,7 +98,7 @@ def _feedback(grade: Grade) -> str:
 
 def _side_by_side(assignment: Assignment, part: Part, grades: Sequence[Grade]) -> str:
     question, model = (assignment.source.cells[part.place + i].text for i in (-1, 0))
-    model = re.sub(r".*(BEGIN|END) (SOLUTION|MARK SCHEME).*\n?", "", model)
+    model = re.sub(r".*(BEGIN|END) (SOLUTION|MARK SCHEME).*\s*", "", model).strip()
     cards = "".join(
         f"<article><h3>{escape(grade.student)}: {_points(line)}</h3>"
         f'<p class="text">{escape(line.answer.text or "(No answer was found.)")}</p>'

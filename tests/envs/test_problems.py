@@ -96,7 +96,7 @@ def test_the_testbeds_task_gives_nothing_away():
         (lambda: envs.bandit([0, np.nan]), "A mean must be a finite"),
         (lambda: envs.bernoulli_bandit([0.5, 40]), "chance must be from 0 to 1"),
         (lambda: envs.river_swim(2), "length must be from 3"),
-        (lambda: envs.deep_sea(10**6), "size must be from 1 to 1000"),
+        (lambda: envs.deep_sea(10**6), "size must be from 1 to 1,000"),
         (lambda: envs.layered(10**6, 10**6), "layers times width"),
         (lambda: envs.bandit(range(100)).play(), "26 arms"),
         (lambda: envs.deep_sea(3).plot(values=[1, 2]), r"shape \(6,\)"),

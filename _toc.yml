@@ -50,5 +50,6 @@ parts:
       - file: book/hierarchies
       - file: book/guided
       - file: book/deep
+      - file: book/studies
       - file: book/speed
       - file: book/contributing

@@ -5,9 +5,11 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - cloudpickle>=3
   - gymnasium>=1.2
   - ipython>=7.34
   - ipywidgets>=7.7
+  - joblib>=1.4
   - jupyterlab>=4
   - matplotlib-base>=3.9
   - numba>=0.62

@@ -325,3 +325,22 @@ def test_a_tuple_of_objects_is_trained_in_place():
                 self.tallies[i].add(i + 1)
 
     assert [each.count for each in trained(Mine).tallies] == [6, 12]
+
+
+def test_integers_with_one_argument_draws_what_numpy_does():
+    class Dice:
+        def __init__(self, task, rng):
+            self.rng = rng
+
+        def act(self, state):
+            return self.rng.integers(3) + self.rng.integers(2, size=2)[1] * self.rng.integers(0, 2)
+
+        def learn(self, state, action, reward, next_state, terminated):
+            pass
+
+    plain, compiled = (
+        xl.run(xl.envs.maze(), Dice, steps=200, record=True, compiled=each).actions
+        for each in (False, True)
+    )
+    assert np.array_equal(plain, compiled)
+    assert set(compiled[0]) == {0, 1, 2, 3}

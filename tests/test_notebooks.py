@@ -34,6 +34,7 @@ def test_form(path):
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pages = "package", "agents", "pomdps", "bayes", "networks", "hierarchies", "guided", "deep"
+    pages += ("studies",)
     for name in ("README", *(f"book/{page}" for page in pages)):
         page = ROOT / f"{name}.md"
         examples = re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)

@@ -163,3 +163,22 @@ def test_bad_arguments(chain):
         xl.evaluate_policy(chain, [0, 0, 2, 0, 0])
     with pytest.raises(ValueError, match="must have shape"):
         xl.evaluate_policy(chain, [0, 0])
+
+
+@pytest.mark.parametrize("gamma", [0.0, 0.5, 0.95, 0.9999])
+@pytest.mark.parametrize("seed", range(6))
+def test_endless_problems_match_a_linear_solve_in_few_sweeps(seed, gamma):
+    rng = np.random.default_rng(seed)
+    moves, rewards = rng.dirichlet(np.ones(8), (8, 3)), rng.normal(seed - 3, size=(8, 3))
+
+    def dynamics(state, action):
+        return [
+            (p, end, rewards[state, action], False) for end, p in enumerate(moves[state, action])
+        ]
+
+    env = xl.tabulate(dynamics, dict.fromkeys(range(8), 1 / 8), range(3), gamma)
+    best = xl.value_iteration(env)
+    exact = xl.evaluate_policy(env, best.policy)
+    assert best.v == pytest.approx(exact, abs=1e-8, rel=1e-10)
+    assert (rewards + gamma * moves @ exact).max(axis=1) == pytest.approx(exact, rel=1e-10)
+    assert best.sweeps < 100

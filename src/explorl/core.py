@@ -201,6 +201,11 @@ def value_at(setting: float | Schedule, time: int) -> float:
     return setting.at(time) if hasattr(setting, "at") else setting
 
 
+def put(rows: Array, row: int, value: Any) -> None:
+    """Set one row. To compile `rows[row] = array` as it stands takes numba a whole second."""
+    rows[row] = value
+
+
 def action_chances(task: Task, policy: ArrayLike) -> Array:
     """A row of chances for each state, from a policy given so or as an action for each state."""
     policy, shape = np.asarray(policy), task.table().shape

@@ -1,13 +1,15 @@
 """Exact answers, for problems whose transition table is known."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from explorl import _checks
-from explorl._compile import Compiled
+from explorl._compile import unchecked
 from explorl.core import Array, action_chances
 
 if TYPE_CHECKING:
@@ -72,8 +74,10 @@ def value_iteration(
         v += min(0, np.median(rewards.max(axis=1)[env.acted_in])) / (1 - gamma)
     small_change = tolerance * (1 - gamma) / gamma if gamma > 0 else np.inf
 
-    run_sweep = Compiled(sweep, check_bounds=False).bind(Outcomes(env))  # three times faster
+    run_sweep = unchecked(sweep).bind(Outcomes(env))  # three times faster than with checks
     sweeps, patience = 0, len(v)
+    if horizon is None and not env.terminated.any():
+        sweeps = _leap_ahead(partial(run_sweep, rewards, gamma), gamma, v, q, small_change)
     while sweeps < limit:
         change, relative_change, size = run_sweep(rewards, gamma, v, new, q, sweeps % 2 == 1)
         v, new, sweeps = new, v, sweeps + 1
@@ -90,6 +94,22 @@ def value_iteration(
             )
     policy = _ending_policy(env, q) if gamma == 1 and horizon is None else q.argmax(axis=1)
     return Solution(q, v, policy, float(env.start @ v), sweeps)
+
+
+def _leap_ahead(run: Callable[..., Any], gamma: float, v: Array, q: Array, enough: float) -> int:
+    """Improve v for a problem that never ends, for as long as this beats plain sweeps.
+
+    A move that all the values made will recur for ever, times gamma each time (MacQueen, 1966).
+    So it can be added in at once. Return the number of sweeps used.
+    """
+    new, sweeps, spread, before = v.copy(), 0, np.inf, np.inf
+    while spread > enough and (sweeps < 5 or spread < 0.9 * gamma * before):
+        run(v, new, q, False)
+        moves = new - v
+        least, most = moves.min(), moves.max()
+        v[:] = new + np.clip(0, least, most) * gamma / (1 - gamma)
+        sweeps, spread, before = sweeps + 1, most - least, spread
+    return sweeps
 
 
 def _ending_policy(env: "TableEnv", q: Array) -> Array:

@@ -33,11 +33,12 @@ def random_action(n_actions: int, rng: Generator) -> int:
 
 def greedy(q: Array, state: int, rng: Generator) -> int:
     """An action with the largest value. Ties break at random."""
-    best = best_value(q, state)
-    chosen, ties = 0, 0
-    for action in range(q.shape[1]):
-        if q[state, action] == best:
-            chosen, ties = action, ties + 1
+    best, chosen, ties = q[state, 0], 0, 1
+    for action in range(1, q.shape[1]):
+        value = q[state, action]
+        ties = 1 if value > best else ties + (1 if value == best else 0)
+        chosen = action if value > best else chosen
+        best = max(best, value)
     if ties > 1:
         skip = random_action(ties, rng)
         for action in range(q.shape[1]):

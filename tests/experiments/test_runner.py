@@ -307,6 +307,7 @@ def test_a_record_that_grows_too_large_stops_the_run(self_loop, monkeypatch):
 
 
 def test_a_slow_interpreted_run_says_so(monkeypatch, capsys):
+    monkeypatch.setenv("EXPLORL_WIDGETS", "live")
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     monkeypatch.setattr(progress, "SLOW_SECONDS", 0)
     with pytest.warns(UserWarning, match="Fixed is your own.*compiled=True"):
@@ -316,7 +317,8 @@ def test_a_slow_interpreted_run_says_so(monkeypatch, capsys):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 @pytest.mark.parametrize("options", ["workers=1", "workers=2", "compiled=False"])
-def test_ctrl_c_stops_a_run_that_would_take_days(options):
+def test_ctrl_c_stops_a_run_that_would_take_days(options, monkeypatch):
+    monkeypatch.setenv("EXPLORL_WIDGETS", "live")
     script = f"""
 import signal, explorl as xl
 signal.signal(signal.SIGINT, signal.default_int_handler)

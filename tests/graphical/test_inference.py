@@ -163,3 +163,10 @@ def test_pictures_keep_names_as_text():
     markup = net.explore().markup.partition("<style>")[0]
     assert "<i>" not in markup
     assert "<script>" not in markup
+
+
+def test_a_query_sees_a_table_that_was_replaced():
+    net = BayesNet({"b": ["a"]}, {"a": [0.5, 0.5], "b": [[0.9, 0.1], [0.3, 0.7]]})
+    assert net.query("b") == pytest.approx([0.6, 0.4])
+    net.tables["a"] = np.array([1.0, 0.0])
+    assert net.query("b") == pytest.approx([0.9, 0.1])

@@ -6,7 +6,7 @@ shared, not copied. Between calls there are only the ordinary objects.
 """
 
 from explorl._compile.guards import CompileError
-from explorl._compile.program import Compiled
+from explorl._compile.program import Compiled, unchecked
 from explorl._compile.reach import is_ours
 
-__all__ = ["CompileError", "Compiled", "is_ours"]
+__all__ = ["CompileError", "Compiled", "is_ours", "unchecked"]

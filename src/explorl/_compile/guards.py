@@ -5,10 +5,18 @@ import re
 from functools import partial
 from typing import Any
 
-from numba.core import compiler, compiler_machinery, errors, ir, typed_passes, types
+from numba.core import (
+    compiler,
+    compiler_machinery,
+    errors,
+    ir,
+    ir_utils,
+    typed_passes,
+    types,
+    untyped_passes,
+)
 
 from explorl._compile.mirror import Mirror
-from explorl._compile.parts import Part
 
 
 class CompileError(TypeError):
@@ -89,10 +97,34 @@ def _fits(context: Any, value: Any, field: Any) -> bool:
     return found[0] <= found[1] if len(found) == 2 else bool(context.can_convert(value, field))
 
 
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
+class _FromZero(compiler_machinery.FunctionPass):
+    """Rewrite `rng.integers(n)`, which numba lacks, as `rng.integers(0, n)`."""
+
+    _name = "explorl_from_zero"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        code = state.func_ir
+        code._definitions = ir_utils.build_definitions(code.blocks)
+        for block in code.blocks.values():
+            for call in list(block.find_exprs("call")):
+                method = ir_utils.guard(ir_utils.get_definition, code, call.func)
+                is_integers = getattr(method, "op", "") == "getattr" and method.attr == "integers"
+                if is_integers and len(call.args) == 1 and "high" not in dict(call.kws):
+                    zero = block.scope.redefine("$zero", call.loc)
+                    block.prepend(ir.Assign(ir.Const(0, call.loc), zero, call.loc))
+                    call.args = [zero, *call.args]
+        code._definitions = ir_utils.build_definitions(code.blocks)
+        return True
+
+
 class Pipeline(compiler.CompilerBase):
     def define_pipelines(self) -> list[Any]:
-        self.state.library = Part(self.state.targetctx.codegen(), "part")
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_Guard, typed_passes.NopythonTypeInference)
+        passes.add_pass_after(_FromZero, untyped_passes.IRProcessing)
         passes.finalize()
         return [passes]

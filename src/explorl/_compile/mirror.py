@@ -8,7 +8,7 @@ from numba.core.typing import templates
 from numba.extending import intrinsic, models, overload, register_model
 
 from explorl._compile.reach import Node
-from explorl.core import is_index, value_at
+from explorl.core import is_index, put, value_at
 
 
 class Mirror(types.Type):
@@ -40,12 +40,19 @@ def _field(context: Any, builder: Any, mirror: Mirror, pointer: Any, name: str) 
     return cgutils.gep_inbounds(builder, payload, 0, list(mirror.fields).index(name))
 
 
+def _count(change: Any, builder: Any, mirror: Mirror, payload: Any) -> None:
+    """Change the reference counts of those fields that may be reassigned. The rest are borrowed."""
+    for position, (name, kind) in enumerate(mirror.fields.items()):
+        if name in mirror.stored:
+            change(builder, kind, builder.extract_value(payload, position))
+
+
 @intrinsic
 def place(_: Any, kind: Any, values: Any) -> Any:
     mirror = kind.instance_type
 
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        context.nrt.incref(builder, mirror.payload, arguments[1])
+        _count(context.nrt.incref, builder, mirror, arguments[1])
         return builder.bitcast(cgutils.alloca_once_value(builder, arguments[1]), cgutils.voidptr_t)
 
     return mirror(kind, mirror.payload), build
@@ -55,7 +62,7 @@ def place(_: Any, kind: Any, values: Any) -> Any:
 def release(_: Any, mirror: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         payload = builder.load(_payload(context, builder, mirror, arguments[0]))
-        context.nrt.decref(builder, mirror.payload, payload)
+        _count(context.nrt.decref, builder, mirror, payload)
 
     return types.none(mirror), build
 
@@ -113,7 +120,8 @@ def _method(name: str) -> Any:
 
         def generic(self, arguments: Any, keywords: Any) -> Any:
             method = types.Dispatcher(self.this.methods[name])
-            return method.get_call_type(self.context, (self.this, *arguments), keywords).as_method()
+            given = self.this, *map(types.unliteral, arguments)  # or f(0) and f(n) compile apart
+            return method.get_call_type(self.context, given, keywords).as_method()
 
     return Method
 
@@ -130,3 +138,14 @@ def _value_at(setting: Any, time: Any) -> Any:
     if isinstance(setting, Mirror):
         return lambda setting, time: setting.at(time)
     return lambda setting, time: setting
+
+
+@overload(put, strict=False)
+def _put(rows: Any, row: Any, value: Any) -> Any:
+    def put_entries(rows: Any, row: Any, value: Any) -> None:
+        if value.shape != rows.shape[1:] or not 0 <= row < len(rows):
+            raise IndexError("An array does not fit the row that it is put in")
+        for position, entry in enumerate(value.flat):
+            rows.flat[row * value.size + position] = entry
+
+    return put_entries if isinstance(value, types.Array) else put

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from types import CellType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any, cast
@@ -13,18 +13,19 @@ import numpy as np
 
 from explorl._compile.guards import CompileError, Pipeline, explain
 from explorl._compile.mirror import Mirror, place, release
+from explorl._compile.parts import in_parts
 from explorl._compile.reach import (
+    NUMBERS,
+    Layout,
     Node,
     Reach,
     attributes,
-    flatten,
     is_source,
     kind,
-    layout,
     members,
     outer_values,
 )
-from explorl.core import is_index, value_at
+from explorl.core import is_index, put, value_at
 
 _THIS_FOLDER = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _PROGRAMS: dict[str, "_Program"] = {}
@@ -38,7 +39,6 @@ class Compiled:
 
     A root that reaches code from outside the package is left interpreted, unless `force` is set.
     The code and globals are read once for each kind of root, so make a new one for each job.
-    Turn `check_bounds` off only where every index has been validated.
     """
 
     def __init__(
@@ -47,14 +47,14 @@ class Compiled:
         self.function, self.force = cast(FunctionType, function), force
         self.check_bounds = check_bounds
         self.outsiders: list[str] = []
-        self.known: list[tuple[frozenset[str], list[Any], _Program]] = []
+        self.known: list[tuple[Layout, _Program]] = []
 
     def bind(self, root: Any) -> Callable[..., Any]:
         """Return the function of the remaining arguments. Bind again if Python changes root."""
-        for names, known_layout, program in self.known:
-            nodes = flatten(root, names)
-            if layout(nodes) == known_layout:
-                return program.bind(nodes)
+        for layout, program in self.known:
+            if objects := layout.match(root):
+                self.outsiders = []
+                return program.bind(objects)
         reach = Reach(self.function, root, follow_outsiders=self.force)
         self.outsiders = reach.outsiders
         if reach.outsiders and not self.force:
@@ -63,8 +63,14 @@ class Compiled:
         with _LOCK:
             if digest not in _PROGRAMS:
                 _PROGRAMS[digest] = _Program(reach, digest, self.check_bounds)
-        self.known.append((reach.names, layout(reach.nodes), _PROGRAMS[digest]))
-        return _PROGRAMS[digest].bind(reach.nodes)
+        self.known.append((reach.layout, _PROGRAMS[digest]))
+        return _PROGRAMS[digest].bind([node.obj for node in reach.nodes])
+
+
+@cache
+def unchecked(function: Callable[..., Any]) -> Compiled:
+    """One of the package's functions, with no checks on its indices. Validate what it is given."""
+    return Compiled(function, check_bounds=False)
 
 
 class _Program:
@@ -76,26 +82,26 @@ class _Program:
         self.entries: dict[tuple[type, ...], Any] = {}
         self.inputs = [(i, name) for i, node in enumerate(reach.nodes) for name in node.plain]
         self.outputs = [(i, name) for i, name in self.inputs if name in reach.stored]
-        self.stored = reach.stored
+        self.names, self.stored = [name for _, name in self.inputs], reach.stored
         self.mirrors: list[Mirror] = []
         for node in reach.nodes:
             self.mirrors.append(self._mirror(node, digest))
         entry = self._entry(reach, digest)
-        self.dispatcher = numba.njit(entry, nogil=True, cache=not reach.outsiders)
+        is_kept = not reach.outsiders
+        self.dispatcher = numba.njit(entry, nogil=True, no_cfunc_wrapper=True, cache=is_kept)
 
-    def bind(self, nodes: list[Node]) -> Callable[..., Any]:
-        inputs = [(nodes[i].obj, name) for i, name in self.inputs]
-        outputs = [(vars(nodes[i].obj), name) for i, name in self.outputs]
-        owners = [getattr(obj, name) for obj, name in inputs if name not in self.stored]
+    def bind(self, objects: list[Any]) -> Callable[..., Any]:
+        holders = [objects[i] for i, _ in self.inputs]
+        outputs = [(vars(objects[i]), name) for i, name in self.outputs]
 
         def call(*arguments: Any) -> Any:
-            values = [getattr(obj, name) for obj, name in inputs]
+            values = list(map(getattr, holders, self.names))
             # Calling the entry point spares numba's dispatch on dozens of known types.
             key = tuple(map(kind, arguments))
             entry = self.entries.get(key) or self._compile(key, arguments)
             result, assigned = entry(*values, arguments)
             for (fields, name), value in zip(outputs, assigned, strict=True):
-                fields[name] = _anchored(value, owners)
+                fields[name] = value if type(value) in NUMBERS else self._anchored(value, values)
             return result
 
         return call
@@ -116,7 +122,7 @@ class _Program:
 
     def _jit(self, value: Any, names: frozenset[str] = frozenset()) -> Any:
         """A copy of a function or module in which every plain function is a compiled one."""
-        if value is is_index or value is value_at or not is_source(value):
+        if not is_source(value) or value in (is_index, put, value_at):
             return value
         if isinstance(value, ModuleType):
             module = ModuleType(value.__name__)
@@ -161,16 +167,19 @@ class _Program:
     def _compile(self, key: tuple[Any, ...], arguments: tuple[Any, ...]) -> Any:
         fields = [self.mirrors[i].fields[name] for i, name in self.inputs]
         try:
-            self.entries[key] = self.dispatcher.compile((*fields, numba.typeof(arguments)))
+            with in_parts(self.dispatcher.__name__):
+                self.entries[key] = self.dispatcher.compile((*fields, numba.typeof(arguments)))
         except Exception as error:  # numba reports what it cannot do with errors of many kinds
             raise CompileError(explain(error)) from None
         return self.entries[key]
 
-
-def _anchored(value: Any, owners: list[Any]) -> Any:
-    """A view of an uncounted array (see mirror.py) comes back with no owner. Give it one."""
-    if type(value) is tuple:
-        return tuple(_anchored(part, owners) for part in value)
-    if isinstance(value, np.ndarray) and value.base is None and not value.flags.owndata:
-        return np.asarray(SimpleNamespace(__array_interface__=value.__array_interface__, of=owners))
-    return value
+    def _anchored(self, value: Any, inputs: list[Any]) -> Any:
+        """A view of an uncounted array (see mirror.py) comes back with no owner. Give it one."""
+        if type(value) is tuple:
+            return tuple(self._anchored(part, inputs) for part in value)
+        if isinstance(value, np.ndarray) and value.base is None and not value.flags.owndata:
+            named = zip(self.names, inputs, strict=True)
+            owners = [each for name, each in named if name not in self.stored]
+            view = SimpleNamespace(__array_interface__=value.__array_interface__, of=owners)
+            return np.asarray(view)
+        return value

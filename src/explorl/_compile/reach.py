@@ -18,6 +18,7 @@ import numpy as np
 _LIBRARIES = {"numba", "numpy", "scipy", *sys.stdlib_module_names}
 # Members are found by name, so a schedule's field `start` would draw in all of a model's set-up.
 _NEVER_COMPILED = {"start", "refit"}
+NUMBERS = {int, float, bool}
 _PLAIN = (int, float, str, type(None), np.generic, np.random.Generator)
 _CODE_AND_CONTAINERS = (
     type, ModuleType, FunctionType, MethodType, staticmethod, classmethod, cached_property, partial,
@@ -52,18 +53,18 @@ def _is_object(value: Any) -> bool:
     return hasattr(value, "__dict__") and not isinstance(value, _CODE_AND_CONTAINERS)
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
+def nested(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _nested(constant)
+            yield from nested(constant)
 
 
 @cache
 def _names(code: CodeType, *operations: str) -> frozenset[str]:
     return frozenset(
         instruction.argval
-        for part in _nested(code)
+        for part in nested(code)
         for instruction in dis.get_instructions(part)
         if instruction.opname in operations
     )
@@ -77,7 +78,8 @@ def attributes(function: FunctionType) -> frozenset[str]:
 def outer_values(function: FunctionType) -> dict[str, Any]:
     """The globals and closure variables that function reads. Compiling freezes them."""
     code, scope = function.__code__, function.__globals__
-    values = {name: scope[name] for name in sorted(_names(code, "LOAD_GLOBAL")) if name in scope}
+    names = sorted(_names(code, "LOAD_GLOBAL", "LOAD_NAME"))
+    values = {name: scope[name] for name in names if name in scope}
     cells = [cell.cell_contents for cell in function.__closure__ or ()]
     return values | dict(zip(code.co_freevars, cells, strict=True))
 
@@ -138,20 +140,54 @@ def flatten(root: Any, names: frozenset[str]) -> list[Node]:
 
 
 def kind(value: Any) -> Any:
+    if (cls := type(value)) in NUMBERS:
+        return cls
     if isinstance(value, np.ndarray):
         flags = value.flags
         return value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous, flags.writeable
     if isinstance(value, tuple):
         return type(value), getattr(value, "_fields", ()), *map(kind, value)
-    return type(value)
+    return cls
 
 
-def layout(nodes: list[Node]) -> list[Any]:
+class Layout:
     """What two sets of objects must have in common to share machine code."""
-    return [
-        (node.methods, node.children, {name: kind(value) for name, value in node.plain.items()})
-        for node in nodes
-    ]
+
+    def __init__(self, nodes: list[Node], names: frozenset[str]) -> None:
+        self.names = names
+        self.shapes = [
+            (
+                type(node.obj),
+                names.intersection(vars(node.obj)),
+                node.methods,
+                node.children,
+                {name: kind(value) for name, value in node.plain.items()},
+            )
+            for node in nodes
+        ]
+
+    def match(self, root: Any) -> list[Any] | None:
+        """The objects that root reaches, in the nodes' order, if they are laid out like these."""
+        found = {len(self.shapes) - 1: root}
+        for position in reversed(range(len(self.shapes))):
+            obj, (cls, own, methods, children, kinds) = found[position], self.shapes[position]
+            if type(obj) is not cls or self.names.intersection(vars(obj)) != own:
+                return None
+            if any(getattr(cls, name) is not method for name, method in methods.items()):
+                return None
+            if [kind(getattr(obj, name)) for name in kinds] != list(kinds.values()):
+                return None
+            for name, places in children.items():
+                held = getattr(obj, name)
+                if isinstance(places, int):
+                    places, held = (places,), (held,)
+                if type(held) is not tuple or len(held) != len(places):
+                    return None
+                for place, child in zip(places, held, strict=True):
+                    if found.setdefault(place, child) is not child:
+                        return None
+        objects = [found[position] for position in range(len(found))]
+        return objects if len(set(map(id, objects))) == len(objects) else None
 
 
 class Reach:
@@ -166,6 +202,7 @@ class Reach:
         self.functions: dict[FunctionType, str] = {}  # each with a digest of its content
         self.names: frozenset[str] = frozenset()
         self.outsiders: list[str] = []
+        self.nodes: list[Node] = []
         self._describe(function)
         searched = None
         while searched != self.names and (follow_outsiders or not self.outsiders):
@@ -181,6 +218,7 @@ class Reach:
                         self._note(value)
                 for method in node.methods.values():
                     self._describe(method)
+        self.layout = Layout(self.nodes, self.names)
         self.stored = frozenset[str]().union(
             *(_names(each.__code__, "STORE_ATTR") for each in self.functions)
         )
@@ -189,7 +227,7 @@ class Reach:
         """A name that changes when the machine code would."""
         parts = [
             ({name: self.functions[method] for name, method in methods.items()}, children, kinds)
-            for methods, children, kinds in layout(self.nodes)
+            for _, _, methods, children, kinds in self.layout.shapes
         ]
         content = repr((self.functions[self.function], parts, self.outsiders))
         return hashlib.sha256(content.encode() + salt).hexdigest()[:24]

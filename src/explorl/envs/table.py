@@ -105,13 +105,21 @@ class TableEnv:
         outcome, last = self.first[pair], self.first[pair + 1] - 1
         if outcome < last:
             draw = rng.random()
-            while outcome < last and draw >= self.probability[outcome]:
-                draw -= self.probability[outcome]
-                outcome += 1
+            for other in range(outcome, last):  # to the end: a branch on the draw would cost more
+                draw -= self.probability[other]
+                outcome += 1 if draw >= 0 else 0
         reward = self.reward[outcome]
         if self.noise[outcome] > 0:
             reward += self.noise[outcome] * rng.standard_normal()
         return int(self.next_state[outcome]), float(reward), bool(self.terminated[outcome])
+
+    def speed_up_for_python(self) -> None:
+        """Make this copy step faster when interpreted, and unfit for all else."""
+        outcomes = "first", "probability", "next_state", "reward", "terminated", "noise"
+        # Both give plain Python numbers. A list is quicker, but it is a copy.
+        convert: Any = np.ndarray.tolist if len(self.reward) < 5000 else memoryview
+        for name in *outcomes, "start_states", "start_cumulative":
+            setattr(self, name, convert(getattr(self, name)))
 
     def index(self, label: Hashable) -> int:
         """The number of the state with this label."""
@@ -161,7 +169,8 @@ class TableEnv:
         twin = memo[id(self)] = copy.copy(self)
         for name, value in vars(self).items():
             read_only = isinstance(value, np.ndarray) and not value.flags.writeable
-            if not read_only and name not in ("task", "states", "actions", "_numbers"):
+            is_fixed = read_only or type(value) in (int, float, bool)
+            if not is_fixed and name not in ("task", "states", "actions", "_numbers"):
                 setattr(twin, name, copy.deepcopy(value, memo))
         return twin
 

@@ -80,7 +80,7 @@ class Comparison:
         table = DataFrame(rows.values(), list(rows), columns)
         if (table["verdict"] == "tie").sum() == 1:
             table["verdict"] = table["verdict"].replace("tie", "best")
-        if any(given := [_given(result) for result in self.results.values()]):
+        if any(given := [result.given for result in self.results.values()]):
             table["given"] = given
         return table.rename_axis(columns=self[leader].label(metric or self.default_metric))
 
@@ -89,7 +89,7 @@ class Comparison:
     ) -> "Axes":
         """Draw each agent's curve, as `Result.plot` does."""
         for name, result in self.results.items():
-            label = f"{name} (given {_given(result)})" if _given(result) else str(name)
+            label = f"{name} (given {result.given})" if result.given else str(name)
             ax = result.plot(metric or self.default_metric, ax, label=label, smooth=smooth)
         assert ax is not None
         return ax
@@ -106,7 +106,3 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         return str(self.table().to_html(float_format="{:.4g}".format, border=0))
-
-
-def _given(result: Result) -> str:
-    return str(getattr(result.agents[0], "given", ""))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from explorl._compile import is_ours
-from explorl.core import Array, Environment, is_index
+from explorl.core import Array, Environment, is_index, put
 from explorl.experiments.checked import with_checks
 
 LONGEST_SLICE = 1 << 16
@@ -100,15 +100,16 @@ class Loop:
         self.agent, self.player = _with("learn", learner), _with("best_action", player)
         self.listener = _with("begin_episode", learner)
         self.refitter = _with("needs_refit", learner)
-        self.placer = _Placer(learner, env) if hasattr(learner, "restart_at") else _Nothing()
+        self.places = hasattr(learner, "restart_at")
+        self.placer = _Placer(learner, env) if self.places else _Nothing()
         self.rng = rng
         self.timer = _with("truncated", env)
         self.n_actions, self.discount = env.task.n_actions, env.task.scoring_gamma
         self.max_steps, self.learning, self.record = max_steps, learning, record
 
         self.action, self.action_is_valid = 0, True
-        self.steps = self.episodes = self.length = 0
-        self.total, self.score, self.weight = 0.0, 0.0, 1.0
+        self.steps = 0
+        self.episode = 0, 0.0, 0.0, 1.0  # its length, total and return so far; the next discount
 
         self.step_rewards, self.every = np.zeros(0) if step_rewards is None else step_rewards, every
         self.episode_log = np.empty((LONGEST_SLICE, 4))
@@ -119,49 +120,47 @@ class Loop:
 
     def advance(self, most_steps: int, most_episodes: int) -> tuple[int, int]:
         """Run until either limit, or a refit, is due. Return the steps and episodes done."""
-        env, agent = self.env, self.agent
+        # Local names are much quicker than fields when this is interpreted.
+        env, agent, rng, timer, refitter = self.env, self.agent, self.rng, self.timer, self.refitter
+        learning, record, places, discount = self.learning, self.record, self.places, self.discount
+        state, (length, total, score, weight) = self.state, self.episode
+        step_rewards, before, logs_steps = self.step_rewards, self.steps, len(self.step_rewards) > 0
         steps = episodes = 0
         while steps < most_steps and episodes < most_episodes:
-            if self.length == 0:
-                if self.episodes > 0:
-                    self.state = env.reset(self.rng)
-                self.state = self.placer.first_state(self.state)
+            if length == 0:
+                state = self.placer.first_state(env.reset(rng) if before + steps else state)
                 self.listener.begin_episode()
-            state = self.state
-            action = agent.act(state) if self.learning else self.player.best_action(state)
+            action = agent.act(state) if learning else self.player.best_action(state)
             if not is_index(action, self.n_actions):
                 self.action, self.action_is_valid = action, False
                 break
             action = int(action)
-            if self.record:
-                self.states[steps], self.actions[steps] = state, action
-            next_state, reward, terminated = env.step(state, action, self.rng)
+            if record:
+                put(self.states, steps, state)
+                self.actions[steps] = action
+            next_state, reward, terminated = env.step(state, action, rng)
             agent.learn(state, action, reward, next_state, terminated)
 
-            if self.record:
-                self.next_states[steps] = next_state
-            if len(self.step_rewards):
-                self.step_rewards[self.steps // self.every] += reward
-            self.state = next_state
-            self.total += reward
-            self.score += self.weight * reward
+            if record:
+                put(self.next_states, steps, next_state)
+            if reward != 0:
+                total, score = total + reward, score + weight * reward
+                if logs_steps:
+                    step_rewards[(before + steps) // self.every] += reward
             # Dropping a tiny weight avoids subnormal numbers, which are slow.
-            self.weight = self.weight * self.discount if self.weight > 1e-300 else 0.0
-            self.length += 1
-            self.steps += 1
-            steps += 1
-            is_cut_off = self.length == self.max_steps or self.timer.truncated
-            if terminated or is_cut_off or self.placer.is_waiting():
-                self.end_episode(episodes, terminated)
-                episodes += 1
-            if self.refitter.needs_refit:
+            weight = weight * discount if weight > 1e-300 else 0.0
+            state, length, steps = next_state, length + 1, steps + 1
+            is_cut_off = length == self.max_steps or timer.truncated
+            if terminated or is_cut_off or (places and self.placer.is_waiting()):
+                self.log_episode(episodes, length, total, score, terminated)
+                episodes, length, total, score, weight = episodes + 1, 0, 0.0, 0.0, 1.0
+            if refitter.needs_refit:
                 break
+        self.state, self.steps, self.episode = state, before + steps, (length, total, score, weight)
         return steps, episodes
 
-    def end_episode(self, row: int, terminated: bool) -> None:
-        self.episode_log[row, 0] = self.length
-        self.episode_log[row, 1] = self.total
-        self.episode_log[row, 2] = self.score
-        self.episode_log[row, 3] = terminated
-        self.length, self.total, self.score, self.weight = 0, 0.0, 0.0, 1.0
-        self.episodes += 1
+    def log_episode(self, row: int, length: int, total: float, score: float, ended: bool) -> None:
+        self.episode_log[row, 0] = length
+        self.episode_log[row, 1] = total
+        self.episode_log[row, 2] = score
+        self.episode_log[row, 3] = ended

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -26,10 +27,12 @@ class Plan:
     max_steps: int | None = None
     every: int = 1
     record: bool = False
+    keep_agents: bool = True
     evaluate_every: int | None = None
     evaluate_episodes: int = 10
     compiled: bool | None = None
     workers: int | None = None
+    cache: str | os.PathLike[str] | None = None
     purpose: str = "run"
 
     @classmethod
@@ -40,7 +43,10 @@ class Plan:
                 raise TypeError(f"There is no option {name!r}. {_checks.suggest(name, defaults)}")
             if value is None and defaults[name] is None:
                 continue
-            if name in ("record", "compiled"):
+            if name == "cache":
+                if not isinstance(value, str | os.PathLike) or value == "":
+                    raise TypeError(f"cache must be the path of a folder, not {value!r}")
+            elif name in ("record", "keep_agents", "compiled"):
                 options[name] = _checks.switch(name, value)
             else:
                 options[name] = _checks.whole(name, value, low=0 if name == "seed" else 1)
@@ -60,13 +66,18 @@ class Plan:
         return "step" if self.steps else "episode"
 
     @property
+    def earnings(self) -> str:
+        """The metric that regret is counted in."""
+        return "reward" if self.steps else "return"
+
+    @property
     def bins(self) -> int:
         return -(-self.length // self.every)
 
     @property
     def threads(self) -> int:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return min(self.workers or cores or 1, self.seeds)
+        return self.workers or cores or 1
 
     def rng(self, index: int, stream: str) -> Generator:
         """A stream that depends on nothing but the seed, the purpose and its own place."""
@@ -83,25 +94,34 @@ class Plan:
     def task(self, task: Task) -> Task:
         """The task as this run's agents see it. A run of fixed steps needs no default limit."""
         limit = self.max_steps or task.max_steps if self.steps else self.episode_limit(task)
-        return replace(task, episodes=self.episodes, steps=self.steps, max_steps=limit)
+        return _with_lengths(task, self.episodes, self.steps, limit)
 
     def spare_bytes(self, task: Task, n_agents: int, table_bytes: int = 0) -> int:
         """What each seed may spend on logs. Refuse the run if its known needs are too large."""
         listed = 0 if task.factor_sizes else task.n_states or 0  # a factored agent needs no table
-        agent = 4000 + max(table_bytes, 8 * listed * task.n_actions)
+        tables = max(table_bytes, 8 * listed * task.n_actions)
+        agent = 4000 + tables if self.keep_agents else 1000
         evaluations = self.length // self.evaluate_every if self.evaluate_every else 0
         fixed = agent + 8 * (self.bins + evaluations)
         logs = 32 * (self.episodes or 0) + 24 * self.length * self.record
-        runs = self.seeds * n_agents
-        if (fixed + logs) * runs > MAX_BYTES:
-            raise self.too_large(f"about {(fixed + logs) * runs / 1e9:,.1f} GB")
+        # Tuning boils each setting down to its scores, so it holds only two in full.
+        runs = self.seeds * (min(n_agents, 2) if self.purpose == "tune" else n_agents)
+        need = max((fixed + logs) * runs, tables, 40 * self.seeds * n_agents)
+        if need > MAX_BYTES:
+            raise self.too_large(f"about {need / 1e9:,.1f} GB")
         return MAX_BYTES // runs - fixed
 
     def too_large(self, need: str) -> ValueError:
         remedies = [f"use fewer seeds or {self.unit}s"]
         remedies += ["leave out record=True"] * self.record
+        remedies += ["pass keep_agents=False"] * self.keep_agents
         remedies += ["sum the rewards with every=1000"] * (bool(self.steps) and self.every == 1)
         return ValueError(
             f"This run is too large to record: it needs {need}, and the limit is "
             f"{MAX_BYTES / 1e9:g} GB. You could {', or '.join(remedies)}."
         )
+
+
+@lru_cache(maxsize=1)  # so that a run's seeds share one
+def _with_lengths(task: Task, episodes: int | None, steps: int | None, limit: int | None) -> Task:
+    return replace(task, episodes=episodes, steps=steps, max_steps=limit)

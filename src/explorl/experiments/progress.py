@@ -52,10 +52,10 @@ class Progress:
         if self.bar is None:
             from tqdm.auto import tqdm
 
-            hidden = figures.mode() == "site"
+            hidden = figures.mode() != "live"  # nbval drops messages if a cell sends too many
             self.bar = tqdm(
                 total=self.total, initial=self.done, unit=self.unit, unit_scale=True,
-                leave=False, disable=hidden,
+                leave=False, disable=hidden, mininterval=0.2,
             )  # fmt: skip
         self.bar.update(self.done - self.bar.n)
 

@@ -32,27 +32,34 @@ class Result:
             shorter rows with NaN (or False).
         evaluations: The mean return of the best actions, at each `evaluate_every`.
         agents, problems: Each seed's trained agent, and its environment.
+        given: Words for anything that the agent was told beyond the task.
         seconds: The time that each seed spent acting and learning.
         states, actions, next_states: Each step's, with `record=True`. Shorter rows are padded
             with -1, or with NaN if states are observations.
     """
 
-    def __init__(
-        self, optimum: Optimum, outcomes: Sequence[Outcome], step_rewards: Array | None
-    ) -> None:
+    def __init__(self, optimum: Optimum, outcomes: Sequence[Outcome], log: Array) -> None:
         self._optimum, self.plan = optimum, optimum.plan
         self.task = self.plan.task(optimum.problems[0].task)
-        self.agents = [outcome.agent for outcome in outcomes]
+        self._agents = [outcome.agent for outcome in outcomes]
+        self._name, self._chooses_starts = outcomes[0].name, outcomes[0].chooses_starts
+        self.given = outcomes[0].given
         self.problems = list(optimum.problems)
         self.seconds = np.array([outcome.seconds for outcome in outcomes])
         self.evaluations = np.array([outcome.evaluations for outcome in outcomes])
-        episodes = _padded([outcome.episodes for outcome in outcomes])
+        episodes = _padded([each.episodes for each in outcomes]) if self.plan.steps else log
         self.lengths, totals, self.returns, terminated = np.moveaxis(episodes, -1, 0)
         self.terminated = terminated == 1
-        if step_rewards is None:
+        if self.plan.episodes:
             self.lengths = self.lengths.astype(np.int64)
-        self.rewards = self._summed(totals) if step_rewards is None else step_rewards
+        self.rewards = log if self.plan.steps else self._summed(totals)
         self._moves = [_padded(rows) for rows in zip(*(o.moves for o in outcomes), strict=True)]
+
+    @property
+    def agents(self) -> list[Any]:
+        if not self.plan.keep_agents:
+            raise AttributeError("This run dropped its agents, as it had keep_agents=False")
+        return self._agents
 
     @property
     def states(self) -> Array:
@@ -104,7 +111,8 @@ class Result:
             return times, self.evaluations
         times = self._times()
         if metric == "regret":
-            return times, self._regret()
+            earned = self.rewards if plan.steps else self._summed(self.returns)
+            return times, np.outer(self._optima(), times) - earned.cumsum(axis=1)
         if metric == "reward":
             return times, self.rewards / np.diff(times, prepend=0)
         values = self.returns if metric == "return" else self.lengths
@@ -117,13 +125,15 @@ class Result:
 
         For regret it is the total gathered in that share.
         """
-        times, values = self.curve(metric)
-        widths = np.diff(times, prepend=0)
-        kept = times > times[-1] * (1 - _checks.positive_fraction("last", last)) + 1e-9
-        kept[-1] = True
         if metric == "regret":
-            return np.asarray(np.diff(values, prepend=0)[:, kept].sum(axis=1))
-        return np.asarray(np.average(values[:, kept], axis=1, weights=widths[kept]))
+            return self.regret_of(self.scores(self.plan.earnings, last), last)
+        times, values = self.curve(metric)
+        widths = _last_widths(times, last)
+        return np.asarray(np.average(values[:, -len(widths) :], axis=1, weights=widths))
+
+    def regret_of(self, earnings: Array, last: float) -> Array:
+        """Each seed's regret in the `last` share of such a run, from its mean earnings there."""
+        return np.asarray((self._optima() - earnings) * _last_widths(self._times(), last).sum())
 
     def optimum(self, metric: str | None = None) -> float | None:
         """The best policy's expected score in a metric; None if there is no table to solve."""
@@ -180,7 +190,7 @@ class Result:
     def __repr__(self) -> str:
         plan = self.plan
         seeds = "1 seed" if plan.seeds == 1 else f"{plan.seeds:,} seeds"
-        lines = [f"{type(self.agents[0]).__name__}, {seeds} of {plan.length:,} {plan.unit}s"]
+        lines = [f"{self._name}, {seeds} of {plan.length:,} {plan.unit}s"]
         lines.append(f"Mean {self.label()}:")
         parts = {"whole run": 1.0} | ({} if plan.purpose == "evaluate" else {"last fifth": 0.2})
         for name, share in parts.items():
@@ -193,7 +203,7 @@ class Result:
             lines.append(
                 f"{cut:,} of {self.terminated.size:,} episodes were cut off before the end"
             )
-        if plan.purpose != "evaluate" and hasattr(self.agents[0], "restart_at"):
+        if plan.purpose != "evaluate" and self._chooses_starts:
             lines.append(
                 "These include episodes that the agent began where it chose, or cut off itself. "
                 "For its score from the true start, use xl.evaluate."
@@ -227,12 +237,11 @@ class Result:
             rows.append(np.where(is_over | (age > longest[current]), current, current - 1))
         return np.array(rows)
 
-    def _regret(self) -> Array:
-        optima = self._optimum.by_seed("reward" if self.plan.steps else "return")
+    def _optima(self) -> Array:
+        optima = self._optimum.by_seed(self.plan.earnings)
         if optima is None:
             raise ValueError("Regret needs the exact optimum, so the problem must be a table")
-        earned = self.rewards if self.plan.steps else self._summed(self.returns)
-        return np.asarray(np.outer(optima, self._times()) - earned.cumsum(axis=1))
+        return np.array(optima)
 
     def _recorded(self, part: int) -> Array:
         if not self._moves:
@@ -247,6 +256,12 @@ def check_metric(metric: Any, plan: Plan) -> str:
     if metric == "evaluated" and not plan.evaluate_every:
         raise ValueError("The metric 'evaluated' needs a run with evaluate_every=...")
     return str(metric)
+
+
+def _last_widths(times: Array, last: float) -> Array:
+    """How many steps or episodes each point stands for, in this last share of a curve."""
+    is_late = times > times[-1] * (1 - _checks.positive_fraction("last", last)) + 1e-9
+    return np.diff(times, prepend=0)[-max(is_late.sum(), 1) :]
 
 
 def _padded(rows: Sequence[Sequence[Array]]) -> Array:

@@ -1,28 +1,19 @@
 """Run agents over many seeds."""
 
 import copy
-import importlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from functools import partial
-from types import ModuleType
+from os import PathLike
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from explorl._compile import Compiled
 from explorl.core import AgentFactory, Environment, EnvironmentFactory, Task
 from explorl.experiments import checked
-from explorl.experiments.loop import NO_LIMIT, Loop
-from explorl.experiments.optimum import Optimum
+from explorl.experiments.entrant import Entrant
 from explorl.experiments.plan import Plan
-from explorl.experiments.progress import Progress
 from explorl.experiments.result import Result
-from explorl.experiments.trial import Driver, Outcome, Trial
-
-REHEARSAL_STEPS = 50
-SHORT_SLICE = 150e-6  # seconds; with shorter slices, threads mostly wait for each other
+from explorl.experiments.study import Study
 
 
 def run(
@@ -36,12 +27,16 @@ def run(
     max_steps: int | None = None,
     every: int = 1,
     record: bool = False,
+    keep_agents: bool = True,
     evaluate_every: int | None = None,
     evaluate_episodes: int = 10,
     compiled: bool | None = None,
     workers: int | None = None,
+    cache: str | PathLike[str] | None = None,
 ) -> Result:
     """Train a fresh agent for each seed.
+
+    Under `joblib.parallel_config`, the seeds go to its processes or its cluster.
 
     Args:
         env: An environment, or a function from an rng to one, to give each seed its own.
@@ -53,15 +48,19 @@ def run(
             episodes cuts them at 100 steps for each state, and at no fewer than 10,000.
         every: Sum `result.rewards` this many at a time.
         record: Keep each step's state and action.
+        keep_agents: False drops each trained agent, to save memory.
         evaluate_every, evaluate_episodes: This often, score the agent's best actions over this
             many episodes. It does not disturb the run.
         compiled: True compiles your own classes too; False compiles nothing. By default a run is
             compiled if all its classes are the package's.
-        workers: Threads for a compiled run; by default one for each core, where that helps.
-            The results are the same for any number.
+        workers: Threads for a compiled run on this machine; by default one for each core, where
+            that helps. The results are the same for any number.
+        cache: A folder that keeps each finished seed. A later call with the same code, parameters
+            and problem runs only those that are missing.
     """
     options = {name: value for name, value in locals().items() if name not in ("env", "agent")}
-    return run_each(env, [agent], Plan.of("run", **options))[0]
+    result: Result = run_each(env, [agent], Plan.of("run", **options))[0]
+    return result
 
 
 def evaluate(env: Environment, agent: Any, *, episodes: int = 100, **options: Any) -> Result:
@@ -75,6 +74,8 @@ def evaluate(env: Environment, agent: Any, *, episodes: int = 100, **options: An
     agents = list(agent) if isinstance(agent, list | tuple) else [agent]
     if "seeds" in options:
         raise TypeError("evaluate makes one run for each agent, so it takes no seeds option")
+    if "cache" in options:
+        raise TypeError("evaluate has no cache. Use evaluate_every in the run that trains.")
     plan = Plan.of("evaluate", episodes=episodes, seeds=len(agents), **options)
     problems = _problems(env, plan, 1)
     for each, problem in zip(agents, problems, strict=True):
@@ -84,39 +85,22 @@ def evaluate(env: Environment, agent: Any, *, episodes: int = 100, **options: An
         own_rng = getattr(agents[index], "rng", None)
         return copy.deepcopy(agents[index], {} if own_rng is None else {id(own_rng): rng})
 
-    with Progress(plan.length * plan.seeds, plan.unit) as progress:
-        spare_bytes = plan.spare_bytes(problems[0].task, 1)
-        optimum = Optimum(problems, plan)
-        return _run(optimum, lambda index: partial(copy_of, index), progress, spare_bytes)
+    entrant = Entrant(lambda index: partial(copy_of, index), plan)
+    result: Result = Study(problems, [entrant], plan).run()[0]
+    return result
 
 
 def run_each(
-    env: Environment | EnvironmentFactory, agents: Sequence[AgentFactory], plan: Plan
-) -> list[Result]:
-    """Run each kind of agent on the same seeds."""
+    env: Environment | EnvironmentFactory,
+    agents: Sequence[AgentFactory],
+    plan: Plan,
+    keep: Callable[[Result], Any] = lambda result: result,
+) -> list[Any]:
+    """Run each kind of agent on the same seeds. Return what `keep` makes of each one's result."""
     for make in agents:
         checked.agent_factory(make)
-    problems = _problems(env, plan, len(agents))
-    task, optimum = problems[0].task, Optimum(problems, plan)
-    # Building one of each now also keeps a bad parameter from waiting for the runs before it.
-    samples = (_own_factory(make, 0)(plan.task(task), plan.rng(0, "agent")) for make in agents)
-    table_bytes = sum(_array_bytes(agent, set()) for agent in samples) // len(agents)
-    spare_bytes = plan.spare_bytes(task, len(agents), table_bytes)
-    with Progress(plan.length * plan.seeds * len(agents), plan.unit) as progress:
-        return [
-            _run(optimum, partial(_own_factory, make), progress, spare_bytes) for make in agents
-        ]
-
-
-def _array_bytes(obj: Any, seen: set[int]) -> int:
-    """The size of the arrays that an object holds, itself or through its parts."""
-    if id(obj) in seen or callable(obj) or isinstance(obj, ModuleType | Task):
-        return 0
-    seen.add(id(obj))
-    if isinstance(obj, np.ndarray):
-        return obj.nbytes * obj.flags.writeable  # read-only ones are shared between seeds
-    parts = obj if isinstance(obj, tuple) else getattr(obj, "__dict__", {}).values()
-    return sum(_array_bytes(part, seen) for part in parts)
+    entrants = [Entrant(partial(_own_factory, make), plan) for make in agents]
+    return Study(_problems(env, plan, len(agents)), entrants, plan, keep).run()
 
 
 def _own_factory(make: AgentFactory, index: int) -> AgentFactory:
@@ -144,67 +128,3 @@ def _check_trained(agent: Any, task: Task) -> None:
     q, shape = getattr(agent, "q", None), (task.n_states, task.n_actions)
     if isinstance(q, np.ndarray) and q.ndim == 2 and task.n_states and q.shape != shape:
         raise ValueError(f"The agent's table has shape {q.shape}, but this problem needs {shape}")
-
-
-def _run(
-    optimum: Optimum, factory_for: Callable[[int], Any], progress: Progress, spare_bytes: int
-) -> Result:
-    plan, problems = optimum.plan, optimum.problems
-    step_rewards = np.zeros((plan.seeds, plan.bins)) if plan.steps else None
-
-    def trial(index: int) -> Trial:
-        row = None if step_rewards is None else step_rewards[index]
-        return Trial(problems[index], factory_for(index), plan, index, row)
-
-    if plan.compiled:  # rehearse in plain Python, where a mistake gives an ordinary traceback
-        rehearsal = Trial(problems[0], factory_for(0), plan, 0, None)
-        steps = min(REHEARSAL_STEPS, plan.steps or NO_LIMIT)
-        Driver(rehearsal.training, None).run(steps, plan.episodes or NO_LIMIT, lambda *_: None)
-
-    first = trial(0)
-    stays_plain = any(getattr(each, "interpreted", False) for each in (problems[0], first.agent))
-    if stays_plain and plan.compiled:
-        raise ValueError("This environment or agent runs only interpreted: leave out compiled=True")
-    compiler, advice = None, ""
-    if plan.compiled is not False and not stays_plain:
-        compiler = Compiled(Loop.advance, force=bool(plan.compiled))
-        compiler.bind(first.training)(0, 0)  # here, and not in a worker, Ctrl-C can stop it
-        if compiler.outsiders and not plan.compiled:
-            advice = f"{compiler.outsiders[0]} is your own, so the run is interpreted. "
-            compiler, advice = None, advice + "Pass compiled=True to run it as machine code."
-    progress.advise(advice, plan.length * plan.seeds)
-
-    def job(index: int) -> Outcome:
-        return (trial(index) if index else first).run(compiler, progress, spare_bytes)
-
-    if compiler is None or plan.threads == 1:
-        outcomes = [job(index) for index in range(plan.seeds)]
-    else:
-        outcomes = _in_threads(job, plan, progress)
-    return Result(optimum, outcomes, step_rewards)
-
-
-def _in_threads(job: Callable[[int], Outcome], plan: Plan, progress: Progress) -> list[Outcome]:
-    outcomes: dict[int, Outcome] = {}
-    waiting = iter(range(plan.seeds))
-
-    def work() -> None:
-        for index in waiting:
-            outcomes[index] = job(index)
-
-    # Loading it changes the warning filters, which is unsafe once other threads are running.
-    importlib.import_module("tqdm.auto")
-    with threadpool_limits(1), ThreadPoolExecutor(plan.threads) as pool:
-        try:
-            running, idle = {pool.submit(work)}, plan.threads - 1
-            while running:
-                finished, running = wait(running, 0.01 if idle else 0.1, FIRST_EXCEPTION)
-                if idle and (plan.workers or progress.seconds_per_slice() > SHORT_SLICE):
-                    running, idle = running | {pool.submit(work) for _ in range(idle)}, 0
-                for future in finished:
-                    future.result()
-                progress.add(0)
-        except BaseException:
-            progress.stopped = True
-            raise
-    return [outcomes[index] for index in range(plan.seeds)]

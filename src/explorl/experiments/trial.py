@@ -11,19 +11,24 @@ import numpy as np
 
 from explorl._compile import Compiled
 from explorl.core import Array, Environment
+from explorl.envs.table import TableEnv
 from explorl.experiments import checked
 from explorl.experiments.loop import LONGEST_SLICE, NO_LIMIT, Loop
 from explorl.experiments.plan import Plan
-from explorl.experiments.progress import Progress
 
 SLICE_SECONDS = 0.1  # compiled code ignores Ctrl-C, so it must come back often
+FIRST_PACE = 16  # steps in a slice, until their cost is known
 
 
 @dataclass
 class Outcome:
     """What one seed produced."""
 
-    agent: Any
+    agent: Any  # None, unless the plan keeps agents
+    name: str
+    given: str
+    chooses_starts: bool
+    step_rewards: Array | None
     episodes: list[Array]  # in pieces, a row for each: length, total reward, return, terminated
     evaluations: Array
     moves: list[tuple[Array, ...]]  # in pieces, if recorded: states, actions, next states
@@ -33,17 +38,21 @@ class Outcome:
 class Driver:
     """Advances a loop in slices, and gathers its logs."""
 
-    def __init__(self, loop: Loop, compiler: Compiled | None) -> None:
+    def __init__(self, loop: Loop, compiler: Compiled | None, pace: int = FIRST_PACE) -> None:
         self.loop, self.compiler = loop, compiler
+        if not compiler and isinstance(loop.env, TableEnv):
+            loop.env.speed_up_for_python()
+            loop.step_rewards = memoryview(loop.step_rewards)  # type: ignore[assignment]
         self.episode_logs: list[Array] = []
         self.move_logs: list[list[Array]] = []
-        self.pace, self.seconds, self.bytes = 16, 0.0, 0
+        self.pace, self.safe_pace, self.seconds, self.bytes = pace, LONGEST_SLICE, 0.0, 0
         self.bind()
+        if pace == FIRST_PACE:
+            self.advance(0, 0)  # compiles now, so that it is not timed
 
     def bind(self) -> None:
         loop = self.loop
         self.advance = self.compiler.bind(loop) if self.compiler else partial(Loop.advance, loop)
-        self.advance(0, 0)  # compiles now, so that it is not timed
 
     def run(self, steps: int, episodes: int, report: Callable[[int, int], None]) -> None:
         """Go on for this many steps or episodes, whichever comes first."""
@@ -79,6 +88,7 @@ class Driver:
         # Steps may get dearer, as when training follows a warm-up, so the pace grows gradually.
         affordable = int(SLICE_SECONDS * steps / max(elapsed, 1e-9))
         self.pace = max(1, min(affordable, max(self.pace, 4 * steps), LONGEST_SLICE))
+        self.safe_pace = max(1, min(self.safe_pace, affordable))
 
     def _keep_logs(self, steps: int, episodes: int) -> None:
         loop = self.loop
@@ -111,6 +121,8 @@ class Trial:
                 raise ValueError(env.why_not_evaluated)
             if task.factor_sizes and task.n_states is None and hasattr(self.agent, "q"):
                 raise ValueError("Evaluate a table of values on the problem with nothing missing")
+        is_unplaced = plan.steps and step_rewards is None
+        self.step_rewards = np.zeros(plan.bins) if is_unplaced else step_rewards
         self.training = Loop(
             copy.deepcopy(env),
             self.agent,
@@ -118,7 +130,7 @@ class Trial:
             max_steps=task.max_steps or NO_LIMIT,
             learning=learning,
             record=plan.record,
-            step_rewards=step_rewards,
+            step_rewards=self.step_rewards,
             every=plan.every,
         )
         if plan.evaluate_every:
@@ -127,15 +139,18 @@ class Trial:
                 copy.deepcopy(env), self.agent, rng, max_steps=limit, learning=False
             )
 
-    def run(self, compiler: Compiled | None, progress: Progress, spare_bytes: int) -> Outcome:
-        plan, trainer = self.plan, Driver(self.training, compiler)
+    def run(
+        self, compiler: Compiled | None, progress: Callable[[int], None], spare: int, pace: int
+    ) -> Outcome:
+        """Begin with slices of `pace` steps, and stop if the logs outgrow the spare bytes."""
+        plan, trainer = self.plan, Driver(self.training, compiler, pace)
 
         def train(length: int) -> None:
             trainer.run(*((length, NO_LIMIT) if plan.steps else (NO_LIMIT, length)), report)
 
         def report(steps: int, episodes: int) -> None:
-            progress.add(steps if plan.steps else episodes)
-            if trainer.bytes > spare_bytes:
+            progress(steps if plan.steps else episodes)
+            if trainer.bytes > spare:
                 raise plan.too_large("more room for its episodes and steps")
 
         evaluations = []
@@ -147,18 +162,29 @@ class Trial:
         train(plan.length - len(evaluations) * (plan.evaluate_every or 0))
 
         episodes = trainer.episode_logs
-        if self.training.length:  # the end of the run cut this episode off
-            self.training.end_episode(0, False)
-            episodes.append(self.training.episode_log[:1].copy())
+        length, total, score, _ = self.training.episode
+        if length:  # the end of the run cut this episode off
+            episodes.append(np.array([[length, total, score, False]], float))
         moves = list(zip(*trainer.move_logs, strict=True))
-        return Outcome(self.agent, episodes, np.array(evaluations), moves, trainer.seconds)
+        agent, self.safe_pace = self.agent, trainer.safe_pace
+        return Outcome(
+            agent if plan.keep_agents else None,
+            type(agent).__name__,
+            str(getattr(agent, "given", "")),
+            hasattr(agent, "restart_at"),
+            self.step_rewards,
+            episodes,
+            np.array(evaluations),
+            moves,
+            trainer.seconds,
+        )
 
-    def _evaluate(self, tester: Driver, progress: Progress) -> float:
+    def _evaluate(self, tester: Driver, progress: Callable[[int], None]) -> float:
         if hasattr(self.agent, "refit"):
             tester.bind()
         # Breaking ties draws from the agent's rng. Winding it back leaves the run undisturbed.
         saved = self.rng.bit_generator.state
-        tester.run(NO_LIMIT, self.plan.evaluate_episodes, lambda *_: progress.add(0))
+        tester.run(NO_LIMIT, self.plan.evaluate_episodes, lambda *_: progress(0))
         self.rng.bit_generator.state = saved
         logs, tester.episode_logs = tester.episode_logs, []
         return float(np.concatenate(logs)[:, 2].sum()) / self.plan.evaluate_episodes

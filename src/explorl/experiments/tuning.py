@@ -7,11 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from explorl import _checks
-from explorl.core import Environment, EnvironmentFactory
+from explorl.core import Array, Environment, EnvironmentFactory
 from explorl.display import curves
 from explorl.experiments.comparison import Comparison
 from explorl.experiments.plan import Plan
-from explorl.experiments.result import check_metric
+from explorl.experiments.result import METRICS, Result, check_metric
 from explorl.experiments.runner import run_each
 from explorl.experiments.statistics import mean_interval
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MAX_SETTINGS = 10_000
+FULL_RESULT_BYTES = 10**8  # past this, settings are boiled down to their scores
 
 
 def tune(
@@ -37,21 +38,46 @@ def tune(
     Args:
         grid: The values to try for each of the agent's parameters, such as {"alpha": [0.1, 0.5]}.
         metric, last: What to judge by, as for `Result.scores`.
-        options: Those of `run`.
+        options: Those of `run`. The trained agents are never kept.
     """
     if not isinstance(grid, Mapping) or not grid:
         raise TypeError("grid must be a dict of values to try, such as {'alpha': [0.1, 0.5]}")
     values = {name: _checks.choices(name, each, MAX_SETTINGS) for name, each in grid.items()}
     if (count := math.prod(map(len, values.values()))) > MAX_SETTINGS:
         raise ValueError(f"The grid has {count:,} settings; the limit is {MAX_SETTINGS:,}")
-    plan = Plan.of("tune", seeds=_checks.whole("seeds", seeds, low=2), **options)
+    options |= {"seeds": _checks.whole("seeds", seeds, low=2), "keep_agents": False}
+    plan = Plan.of("tune", **options)
     _checks.positive_fraction("last", last)
     if metric is not None:
         check_metric(metric, plan)
     settings = [dict(zip(values, row, strict=True)) for row in itertools.product(*values.values())]
-    results = run_each(env, [partial(agent, **setting) for setting in settings], plan)
+    in_full: list[Result] = []
+
+    def keep(result: Result) -> "Result | _Scores":
+        size = result.rewards.nbytes + 4 * result.returns.nbytes
+        if size * len(in_full) > FULL_RESULT_BYTES:
+            return _Scores(result, last, in_full[0])
+        in_full.append(result)
+        return result
+
+    results = run_each(env, [partial(agent, **setting) for setting in settings], plan, keep)
     comparison = Comparison({str(number): result for number, result in enumerate(results)})
     return Tuning(agent, values, settings, comparison, metric or comparison.default_metric, last)
+
+
+class _Scores:
+    """As much of a result as a tuning needs. `sibling` is another setting's, kept in full."""
+
+    def __init__(self, result: Result, last: float, sibling: Result) -> None:
+        left_out = {"regret"} if result.plan.evaluate_every else {"regret", "evaluated"}
+        self.known = {name: result.scores(name, last) for name in METRICS if name not in left_out}
+        self.default_metric, self.given, self.sibling = result.default_metric, result.given, sibling
+        self.label, self.optimum = sibling.label, sibling.optimum
+
+    def scores(self, metric: str, last: float) -> Array:
+        if check_metric(metric, self.sibling.plan) == "regret":
+            return self.sibling.regret_of(self.known[self.sibling.plan.earnings], last)
+        return self.known[metric]
 
 
 class Tuning:

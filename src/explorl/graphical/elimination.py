@@ -31,6 +31,7 @@ class Elimination:
         scopes: Sequence[Scope],
         tables: Sequence[Array],
         hidden: Collection[int],
+        most_links: int = 8 * MAX_WIDTH,
     ) -> None:
         self.tables = Tables(scopes, tables)
         is_hidden = np.isin(np.arange(len(sizes)), list(hidden))
@@ -49,7 +50,7 @@ class Elimination:
         self.inputs = integers(factor for _, _, factors in steps for factor in factors)
         self.first_input = offsets(len(factors) for _, _, factors in steps)
         self.first_link = offsets((self.cells * self.choices * np.diff(self.first_input)).tolist())
-        if self.first_link[-1] > 8 * MAX_WIDTH:
+        if self.first_link[-1] > most_links:
             raise too_wide()
         self.links = np.concatenate([links_of(*step, layouts, sizes) for step in steps])
 
@@ -125,11 +126,11 @@ class Elimination:
 
     def fill_terms(self, step: int, cell: int, low: int, high: int) -> int:
         """Multiply the step's factors, once for each value. Return the value with the most."""
-        best = low
+        best, (first, count, link) = low, self.layout(step, cell)
         for value in range(low, high):
             log_product = 0.0
-            for i in range(self.first_input[step + 1] - self.first_input[step]):
-                log_product += self.logs[self.place(step, cell, value, i)]
+            for i in range(count):
+                log_product += self.logs[self.place(first + i, link + value * count + i)]
             self.terms[value] = log_product
             best = value if log_product > self.terms[best] else best
         return best
@@ -141,13 +142,17 @@ class Elimination:
             self.logs[self.tables.base[first] :][: len(flat)] = np.log(flat)
 
     def credit(self, step: int, cell: int, value: int, chance: float) -> None:
-        for i in range(self.first_input[step + 1] - self.first_input[step]):
-            self.posterior[self.place(step, cell, value, i)] += chance
+        first, count, link = self.layout(step, cell)
+        for i in range(count):
+            self.posterior[self.place(first + i, link + value * count + i)] += chance
         if self.summed[step] != NOTHING:
             self.marginal[self.first_value[self.summed[step]] + value] += chance
 
-    def place(self, step: int, cell: int, value: int, i: int) -> int:
-        """Where the entry of a step's i-th factor lies, for one term of one cell's sum."""
+    def layout(self, step: int, cell: int) -> tuple[int, int, int]:
+        """A step's first input, how many it has, and the first link of this cell's sum."""
         first, count = self.first_input[step], self.first_input[step + 1] - self.first_input[step]
-        link = self.first_link[step] + (cell * self.choices[step] + value) * count + i
-        return int(self.start[self.inputs[first + i]] + self.links[link])
+        return first, count, self.first_link[step] + cell * self.choices[step] * count
+
+    def place(self, which_input: int, link: int) -> int:
+        """Where one entry of a factor lies."""
+        return int(self.start[self.inputs[which_input]] + self.links[link])

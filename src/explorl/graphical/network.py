@@ -2,8 +2,10 @@
 
 import copy
 import math
+import operator
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.random import Generator
@@ -15,6 +17,7 @@ from explorl.display import figures, networks
 from explorl.graphical.elimination import Elimination
 from explorl.graphical.ordering import MAX_WIDTH, parents_first, too_wide, with_ancestors
 from explorl.graphical.sampler import Sampler, blank_records
+from explorl.graphical.standing import Standing
 from explorl.graphical.tables import MISSING, compiled, slices
 
 if TYPE_CHECKING:
@@ -23,6 +26,9 @@ if TYPE_CHECKING:
 Evidence = Mapping[str, Hashable]
 Data = Any  # anything that gives a column of value numbers for each name, such as a dict
 SUM_TOLERANCE = 1e-6
+IMPOSSIBLE = "The evidence is impossible: the network gives it a chance of 0"
+# Kept apart from the networks, which stay plain data that can be copied and pickled.
+_STANDING: "WeakKeyDictionary[BayesNet, tuple[list[Array], Standing | None]]" = WeakKeyDictionary()
 
 
 class BayesNet:
@@ -68,6 +74,11 @@ class BayesNet:
             raise too_wide()
         # Variables that lead to nothing of interest would sum to 1, so they are left out.
         needed = with_ancestors(self.parents, [*names, *(evidence or {})])
+        if len(scope) == 1 and (standing := self._standing()):
+            answer = standing.posterior(scope[0], record, [self.number[name] for name in needed])
+            if not answer.any():
+                raise ValueError(IMPOSSIBLE)
+            return np.asarray(answer / answer.sum())
         plan = self._eliminate(record, needed, probe=(scope, np.ones(shape)))
         return plan.tables.split(plan.posterior)[-1].copy()
 
@@ -153,12 +164,23 @@ class BayesNet:
         scopes, tables = [scope for scope, _ in factors], [table for _, table in factors]
         return Elimination(list(self.sizes.values()), scopes, tables, hidden)
 
+    def _standing(self) -> Standing | None:
+        tables = [self.tables[name] for name in self.names]
+        planned, standing = _STANDING.get(self, (None, None))
+        if planned is None or any(map(operator.is_not, planned, tables)):
+            try:
+                standing = Standing(self.scopes, tables)
+            except ValueError:
+                standing = None
+            _STANDING[self] = tables, standing
+        return standing
+
     def _eliminate(
         self, record: Array, names: Iterable[str], probe: Any = None, maximise: bool = False
     ) -> Elimination:
         plan = self.elimination(record[None], names, *([probe] if probe else []))
         if gather(plan, record[None], maximise)[0] == -math.inf:
-            raise ValueError("The evidence is impossible: the network gives it a chance of 0")
+            raise ValueError(IMPOSSIBLE)
         return plan
 
     def _add(self, name: str, chances: ArrayLike, labels: Sequence[Hashable] | None) -> None:

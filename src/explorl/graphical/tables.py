@@ -1,13 +1,12 @@
 """Many small tables in one flat array, where compiled code can read them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
 
-from explorl._compile import Compiled
+from explorl._compile import unchecked
 from explorl.core import Array
 
 MISSING = -1
@@ -58,12 +57,7 @@ def offsets(lengths: Iterable[int]) -> Array:
 
 def compiled(method: Any) -> Callable[..., Any]:
     """A bound method as machine code. Indices go unchecked, so validate what it is given."""
-    return _compiler(method.__func__).bind(method.__self__)
-
-
-@cache
-def _compiler(function: Callable[..., Any]) -> Compiled:
-    return Compiled(function, check_bounds=False)
+    return unchecked(method.__func__).bind(method.__self__)
 
 
 def slices(count: int, cost: int) -> Iterable[slice]:

@@ -7,8 +7,10 @@ SOURCES := $(shell find src -type f -not -path '*/__pycache__/*')
 .PHONY: book lab test browser-test lint bench clean
 .PRECIOUS: .venv/%.installed
 
+book: export EXPLORL_WIDGETS := site
 book: .venv/book.installed _build/sources.stamp book/assignments
-	EXPLORL_WIDGETS=site $(BIN)/jupyter-book build --warningiserror --keep-going .
+	$(BIN)/python book/run_chapters.py
+	$(BIN)/jupyter-book build --warningiserror --keep-going .
 
 lab: .venv/lab.installed
 	$(BIN)/jupyter lab notebooks
@@ -25,12 +27,12 @@ lint: .venv/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: .venv/test.installed .venv/bench.installed .venv/peers.ready
-	$(BIN)/python benchmarks/run.py
+bench: .venv/peers.ready
+	.venv/peers/bin/python benchmarks/run.py $(TABLES)
 
-.venv/peers.ready: benchmarks/peers.txt | $(BIN)/python
+.venv/peers.ready: benchmarks/peers.txt pyproject.toml | $(BIN)/python
 	$(PYTHON) -m venv .venv/peers
-	.venv/peers/bin/python -m pip install --quiet --requirement $<
+	.venv/peers/bin/python -m pip install --quiet --requirement $< --editable '.[coursework]'
 	touch $@
 
 clean:

@@ -1,4 +1,4 @@
-"""BAMCP beside its authors' program, and the exact Bayesian planners."""
+"""BAMCP beside its authors' program."""
 
 import os
 import re
@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from hidden_state import refused
 from report import best_of, heading, row
 
 import explorl as xl
@@ -29,6 +28,7 @@ def their_run(program, options, simulations, seeds):
 
 def bamcp():
     if not (program := os.environ.get("BAMCP_PROGRAM")):
+        print("\nBAMCP is skipped: this needs BAMCP_PROGRAM. See book/speed.md.")
         return
     columns = "Our ms a step", "Times the C++", "Total reward: ours, theirs"
     heading("BAMCP, one core", "Problem", "Simulations", *columns)
@@ -47,22 +47,3 @@ def bamcp():
         rewards = f"{result.rewards.sum() / seeds:.0f}, {reward:.0f}"
         ours = seconds / seeds
         row(name, f"{simulations:,}", f"{1000 * ours / STEPS:.2f}", f"{theirs / ours:.1f}", rewards)
-
-
-def planners():
-    heading("Bayesian planning, one core", "What", "Seconds")
-    chain, arms = xl.envs.chain(), bayes.arms((1, 1), (1, 1))
-    tied, full = bayes.tied(chain), bayes.full(chain, 1)
-    jobs = [
-        ("Two arms exactly, 25 pulls", partial(bayes.solve_exact, arms, 25)),
-        ("The same, 100 pulls", partial(bayes.solve_exact, arms, 100)),
-        ("Refuse 1,000 pulls", partial(refused, partial(bayes.solve_exact, arms, 1000))),
-        ("A Gittins index at gamma 0.99", partial(bayes.gittins, 1, 1, 0.99)),
-        ("BEETLE on Chain, tied", partial(bayes.solve_beetle, tied, 0.95)),
-        ("BEETLE on Chain, full", partial(bayes.solve_beetle, full, 0.95)),
-    ]
-    for agent in (xl.agents.BEB, xl.agents.PSRL):
-        run = partial(xl.run, chain, partial(agent, prior=full), steps=STEPS, seeds=100)
-        jobs.append((f"{agent.__name__} on Chain, full, 100 seeds of 1,000 steps", run))
-    for name, job in jobs:
-        row(name, f"{best_of(job, 2)[0]:.2f}")

@@ -1,6 +1,7 @@
 """Time a chapter in a Jupyter kernel, and then every move of its sliders."""
 
 import json
+import os
 from time import perf_counter
 
 import nbformat
@@ -27,12 +28,12 @@ print(json.dumps([_seconds, int(_peak.split()[1])]))
 """
 
 
-def measure(path):
+def measure(path, cache):
     """The chapter's seconds, each slider move's seconds, and the kernel's peak kilobytes."""
     notebook = nbformat.read(path, 4)
     first, last = map(nbformat.v4.new_code_cell, (KEEP_SLIDERS, MOVE_SLIDERS))
     notebook.cells = [first, *notebook.cells, last]
     began = perf_counter()
-    NotebookClient(notebook).execute()
+    NotebookClient(notebook).execute(env=os.environ | {"NUMBA_CACHE_DIR": cache})
     moves, peak = json.loads(last.outputs[-1].text)
     return perf_counter() - began - sum(moves), moves, peak

@@ -1,37 +1,16 @@
-"""Bayesian networks beside pyAgrum and pgmpy, and Dyna-Q beside a NumPy loop."""
+"""Bayesian networks beside pyAgrum, and Dyna-Q beside a NumPy loop."""
 
-import tempfile
-import warnings
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import peers
-from report import best_of, heading, row
+import pyagrum as gum
+from catalogue import network
+from report import best_of, figure, heading, row
 
 import explorl as xl
 from explorl import graphical as gr
-
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore")
-    import pyagrum as gum
-    from pgmpy.factors.discrete import TabularCPD
-    from pgmpy.inference import VariableElimination
-    from pgmpy.models import DiscreteBayesianNetwork
-
-
-def random_net(size=40):
-    """Two to four values each, and up to three parents among the ten before."""
-    rng = np.random.default_rng(0)
-    names = [f"v{i}" for i in range(size)]
-    sizes = dict(zip(names, rng.integers(2, 5, size), strict=True))
-    parents = {
-        name: rng.permutation(names[max(0, i - 10) : i])[: rng.choice([1, 1, 2, 3])].tolist()
-        for i, name in enumerate(names)
-    }
-    tables = {n: rng.dirichlet(np.ones(sizes[n]), [sizes[p] for p in parents[n]]) for n in names}
-    return gr.BayesNet(parents, tables)
 
 
 def as_pyagrum(net):
@@ -44,25 +23,17 @@ def as_pyagrum(net):
     return theirs
 
 
-def as_pgmpy(net):
-    theirs = DiscreteBayesianNetwork([(p, n) for n, its in net.parents.items() for p in its])
-    for name, table in net.tables.items():
-        its, columns = list(net.parents[name]), table.reshape(-1, net.sizes[name]).T
-        theirs.add_cpds(TabularCPD(name, len(columns), columns, its, list(table.shape[:-1])))
-    return VariableElimination(theirs)
-
-
 def networks():
-    columns = "Peer", "Our ms", "Times the peer", "Check: ours, theirs"
-    heading("A Bayesian network of 40 variables, one core", "What", *columns)
+    columns = "Our ms", "Times pyAgrum", "Check: ours, theirs"
+    heading("Bayesian networks, one core", "What", *columns)
     gum.setNumberOfThreads(1)
-    net, rng = random_net(), np.random.default_rng(1)
+    net, rng = network(), np.random.default_rng(1)
     twin, evidence = as_pyagrum(net), {"v39": 0, "v30": 1, "v12": 0}
 
-    def race(what, peer, ours, theirs, check_ours=float, check_theirs=float, digits=3):
+    def race(what, ours, theirs, check_ours=float, check_theirs=float, digits=3):
         (our_time, our_answer), (their_time, their_answer) = best_of(ours), best_of(theirs, 2)
         check = f"{check_ours(our_answer):.{digits}f}, {check_theirs(their_answer):.{digits}f}"
-        row(what, peer, f"{1000 * our_time:.0f}", f"{their_time / our_time:.1f}", check)
+        row(what, figure(1000 * our_time), figure(their_time / our_time), check)
 
     def their_samples():
         generator = gum.BNDatabaseGenerator(twin)
@@ -70,7 +41,7 @@ def networks():
         return generator
 
     race(
-        "100,000 forward samples", "pyAgrum", partial(net.sample, 100_000), their_samples,
+        "100,000 forward samples", partial(net.sample, 100_000), their_samples,
         lambda data: data["v39"].mean(), lambda made: made.to_pandas(False)["v39"].mean(), 2,
     )  # fmt: skip
 
@@ -91,7 +62,6 @@ def networks():
     ours = partial(gr.gibbs, net, evidence, 5000, chains=1)
     race(
         "5,000 Gibbs sweeps",
-        "pyAgrum",
         ours,
         their_gibbs,
         lambda s: s.posterior("v25")[0],
@@ -118,9 +88,7 @@ def networks():
 
     ours = partial(gr.learn_tables, net.parents, gappy, net.sizes, rounds=5, tolerance=0)
     what = "5 rounds of EM, 1,000 records"
-    race(
-        what, "pyAgrum", ours, their_em, lambda found: found.log_likelihood(gappy) / 1000, fit_of, 2
-    )
+    race(what, ours, their_em, lambda found: found.log_likelihood(gappy) / 1000, fit_of, 2)
 
     for count in (1000, 50_000):
         data = net.sample(count)
@@ -138,17 +106,30 @@ def networks():
             return score({names[i]: [names[p] for p in dag.parents(i)] for i in names})
 
         what, ours = f"Structure search, {count:,} records", partial(gr.learn_structure, data)
-        race(what, "pyAgrum", ours, learner.learnDAG, score, their_score, 2)
+        race(what, ours, learner.learnDAG, score, their_score, 2)
 
-    engine, questions = as_pgmpy(net), []
-    for _ in range(100):
-        name, *seen = rng.permutation(net.names)[:6].tolist()
-        questions.append((name, dict.fromkeys(seen, 1)))
-    race(
-        "100 exact queries", "pgmpy",
-        lambda: sum(net.query(name, seen)[0] for name, seen in questions),
-        lambda: sum(engine.query([n], s, show_progress=False).values[0] for n, s in questions),
-    )  # fmt: skip
+    for size, seed in (8, 0), (40, 1), (40, 0), (200, 2):
+        asked, questions = network(size, seed), []
+        for _ in range(100):
+            name, *seen = rng.permutation(asked.names)[:6].tolist()
+            questions.append((name, dict.fromkeys(seen, 1)))
+        width = len(asked.elimination(asked.record(None)[None], asked.names).links)
+        what = f"100 exact queries, {size} variables, {figure(width)} terms"
+        theirs = partial(their_answers, as_pyagrum(asked), questions)
+        race(what, partial(our_answers, asked, questions), theirs)
+
+
+def our_answers(net, questions):
+    return sum(net.query(name, seen)[0] for name, seen in questions)
+
+
+def their_answers(net, questions):
+    """Of pyAgrum's exact engines, this is the fastest on one question at a time."""
+    engine, total = gum.VariableElimination(net), 0
+    for name, seen in questions:
+        engine.setEvidence(seen)
+        total += engine.posterior(name)[0]
+    return total
 
 
 def dyna():
@@ -165,23 +146,3 @@ def dyna():
         late = f"{result.lengths[:, -50:].mean():.0f}, {np.mean(lengths[-50:]):.0f}"
         ratio = f"{speed * theirs / sum(lengths):.0f}"
         row(name, str(planning), f"{speed * (planning + 1) / 1e6:.0f}", ratio, late)
-
-
-def long_jobs():
-    heading("Long jobs with DBNs, one core", "What", "Seconds")
-    env = xl.envs.sysadmin(4)
-    agent = partial(xl.agents.QLearning, strategy=xl.strategies.Random())
-    data = gr.Transitions.from_result(xl.run(env, agent, steps=10**6, record=True))
-    track = gr.simulate(env.dbn, 100_000)
-    track = {name: track[name] for name in ("m1", "action")}
-    with tempfile.TemporaryDirectory() as folder:
-        data.to_frame().to_csv(path := Path(folder, "steps.csv"), index=False)
-        for name, job in [
-            ("Read a CSV of a million rows and ten columns", partial(gr.read_transitions, path)),
-            ("Learn its DBN, arrows included", partial(gr.learn_dbn, data)),
-            (
-                "Smooth 100,000 steps with three hidden machines",
-                partial(gr.smoothed, env.dbn, track),
-            ),
-        ]:
-            row(name, f"{best_of(job, 2)[0]:.1f}")

@@ -1,6 +1,7 @@
-"""Double DQN on CartPole in JAX, and DQN in Stable-Baselines3. It runs in the peers' environment.
+"""Q-learning and Double DQN in JAX, and DQN in Stable-Baselines3, each in a process of its own.
 
-Usage: deep_peers.py PEER STEPS WIDTH BATCH. It prints the seconds, and the greedy policy's score.
+jitted_peers.py JAX|Stable-Baselines3 STEPS WIDTH BATCH prints the seconds and the greedy score.
+jitted_peers.py q_learning FILE SEEDS STEPS ALPHA prints the seconds, and puts the tables in FILE.
 """
 
 import sys
@@ -119,6 +120,50 @@ def jitted(steps, width, batch):
     return min(times), score(jax.jit(lambda state: values(layers, state).argmax()))
 
 
+def q_learning(path, seeds, steps, alpha):
+    """A vmap over seeds of a scan over steps, with epsilon 0.1, gamma 0.95 and random ties."""
+    import jax
+    import jax.numpy as jnp
+
+    seeds, steps, alpha, problem = int(seeds), int(steps), float(alpha), dict(np.load(path))
+    shape, limit = problem.pop("shape").tolist(), int(problem.pop("limit"))
+    below, after, reward, ends, starts = map(jnp.asarray, problem.values())
+
+    def step(carry, draws):
+        q, state, age = carry
+        is_best = q[state] == q[state].max()
+        best = (is_best.cumsum() > draws[1] * is_best.sum()).argmax()
+        action = jnp.where(draws[0] < 0.1, (draws[1] * shape[1]).astype(int), best)
+        pair = state * shape[1] + action
+        outcome = pair, (below[pair] <= draws[2]).sum()
+        target = reward[outcome] + 0.95 * ~ends[outcome] * q[after[outcome]].max()
+        q = q.at[state, action].add(alpha * (target - q[state, action]))
+        is_over, start = ends[outcome] | (age + 1 == limit), (draws[3] * len(starts)).astype(int)
+        state = jnp.where(is_over, starts[start], after[outcome])
+        return (q, state, jnp.where(is_over, 0, age + 1)), reward[outcome]
+
+    def hundred_steps(carry, key):  # drawing in bulk is quicker than splitting a key at each step
+        carry, rewards = jax.lax.scan(step, carry, jax.random.uniform(key, (100, 4)))
+        return carry, rewards.sum()
+
+    def train(key):
+        start = jnp.zeros(shape), starts[0], 0
+        (q, _, _), rewards = jax.lax.scan(hundred_steps, start, jax.random.split(key, steps // 100))
+        return q, rewards
+
+    keys, times = jax.random.split(jax.random.key(0), seeds), []
+    compiled = jax.jit(jax.vmap(train)).lower(keys).compile()
+    for _ in range(2):
+        began = perf_counter()
+        tables, _ = jax.block_until_ready(compiled(keys))
+        times.append(perf_counter() - began)
+    np.savez(path, q=tables)
+    return min(times)
+
+
 if __name__ == "__main__":
-    peer = {"JAX": jitted, "Stable-Baselines3": stable_baselines}[sys.argv[1]]
-    print(*peer(*map(int, sys.argv[2:])))
+    if sys.argv[1] == "q_learning":
+        print(q_learning(*sys.argv[2:]))
+    else:
+        peer = {"JAX": jitted, "Stable-Baselines3": stable_baselines}[sys.argv[1]]
+        print(*peer(*map(int, sys.argv[2:])))

@@ -3,11 +3,14 @@ import os
 import subprocess
 import sys
 import threading
-from functools import partial
+from functools import partial, singledispatch
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import stats
 
 import explorl as xl
 from explorl.agents import QLearning
@@ -71,7 +74,7 @@ def seeds_run(monkeypatch):
         return run(self, problem, index, *others)
 
     monkeypatch.setattr(Entrant, "run", counted)
-    monkeypatch.setattr("explorl.experiments.cache.package_digest", lambda: "")  # it would count
+    monkeypatch.setattr("explorl.experiments.parcels.package_digest", lambda: "")  # it would count
     return ran
 
 
@@ -193,6 +196,8 @@ def test_a_new_process_finds_the_cache(tmp_path):
 import sys, gymnasium
 if sys.argv[2] == "2":
     import explorl.coursework
+    net = xl.graphical.BayesNet({{}}, dict(a=[0.5, 0.5]))
+    net.query('a')
     xl.run(xl.envs.chain(), xl.agents.QLearning, steps=5).plot()
 rivals = dict(mine=Mine, ours=functools.partial(xl.agents.RMax, m=2))
 options = dict(steps=20, seeds=2, compiled=False, cache=sys.argv[1])
@@ -235,7 +240,7 @@ def test_what_cannot_be_cached_is_refused(tmp_path):
         agent.lock = threading.Lock()
         return agent
 
-    with pytest.raises(TypeError, match="uses a lock, and the cache could not tell"):
+    with pytest.raises(TypeError, match=r"uses a lock \(lock\), and the cache could not tell"):
         xl.run(MAZE, guarded, steps=5, cache=tmp_path)
     with pytest.raises(TypeError, match=r"cannot store.*keep_agents=False"):
         xl.run(MAZE, holding, steps=5, cache=tmp_path)
@@ -244,6 +249,30 @@ def test_what_cannot_be_cached_is_refused(tmp_path):
         xl.run(MAZE, QLearning, steps=5, cache=True)
     with pytest.raises(TypeError, match="evaluate has no cache"):
         xl.evaluate(MAZE, xl.value_iteration(MAZE), cache=tmp_path)
+
+
+def test_a_change_to_an_environment_variable_is_noticed(tmp_path, monkeypatch):
+    source = "import os" + NOTEBOOK.replace("self.bias", "int(os.environ['MY_BIAS'])")
+    for bias in 0, 2:
+        monkeypatch.setenv("MY_BIAS", str(bias))
+        result = xl.run(MAZE, notebook(source)["Mine"], steps=30, record=True, cache=tmp_path)
+        assert set(result.actions[0]) == {bias, bias + 1}
+
+
+def test_the_things_that_people_keep_in_variables_can_be_read():
+    @singledispatch
+    def generic(value):
+        return value
+
+    def things(number):
+        trained = xl.run(MAZE, QLearning, episodes=number).agents[0]
+        frame = pd.DataFrame({"a": [number], "b": ["text"]})
+        return trained, frame, stats.norm(number), {number: 0}.keys(), Path(str(number))
+
+    for one, same, other in zip(things(1), things(1), things(2), strict=True):
+        marks = [Fingerprint([each, generic, np.random.default_rng]) for each in (one, same, other)]
+        assert not marks[0].unreadable
+        assert marks[0].digest == marks[1].digest != marks[2].digest
 
 
 def test_values_that_look_alike_have_different_fingerprints():

@@ -1,6 +1,8 @@
 """Studies on other processes: joblib's own, and a Dask cluster on loopback."""
 
+import importlib
 import os
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -76,6 +78,36 @@ def test_a_cache_is_shared_between_here_and_there(elsewhere, tmp_path):
         run(seeds=4)
     was_here = [agent.process == os.getpid() for agent in run(seeds=5).agents]
     assert was_here == [True, True, False, False, True]
+
+
+def test_workers_run_a_readers_module_as_it_is_here(elsewhere, tmp_path, monkeypatch):
+    (tmp_path / "my_agent.py").write_text("""
+import explorl as xl
+from numpy.random import default_rng
+ACTION = 0
+class Fixed(xl.agents.QLearning):
+    def act(self, state):
+        return ACTION + default_rng(0).integers(1)
+class Importing(Fixed):
+    def act(self, state):
+        import my_agent
+        return my_agent.ACTION
+""")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "my_agent", raising=False)
+    module = importlib.import_module("my_agent")
+    run = partial(xl.run, BOARD, steps=5, seeds=4, record=True)
+    with elsewhere():
+        for module.ACTION in 0, 1:
+            assert (run(module.Fixed).actions == module.ACTION).all()
+        with pytest.raises(RuntimeError, match="imports a module inside a function"):
+            run(module.Importing)
+
+
+def test_a_patch_that_workers_lack_is_refused(elsewhere, monkeypatch):
+    monkeypatch.setattr(agents.QLearning, "act", lambda self, state: 0)
+    with elsewhere(), pytest.raises(RuntimeError, match="A worker has other code"):
+        xl.run(BOARD, agents.QLearning, steps=5, seeds=4)
 
 
 def test_killing_a_worker_midway_loses_nothing(client, tmp_path):

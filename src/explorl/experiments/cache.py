@@ -6,7 +6,6 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from explorl.experiments.fingerprint import package_digest
 from explorl.experiments.parcels import Parcels
 from explorl.experiments.trial import Outcome
 
@@ -20,13 +19,15 @@ class Cache:
         for parcel in (*parcels.problems, *parcels.factories):
             if parcel.mark.unreadable:
                 raise TypeError(
-                    f"The agent or the problem uses a {parcel.mark.unreadable[0]}, and the cache "
+                    f"The agent or the problem uses {parcel.mark.unreadable[0]}, and the cache "
                     "could not tell if that changed. Do without it, or leave out cache=."
                 )
         self.folder, self.parcels = Path(folder).expanduser(), parcels
+        if self.folder.is_file():
+            raise ValueError(f"cache must be a folder, but {self.folder} is a file")
         self.folder.mkdir(parents=True, exist_ok=True)
         settings = replace(parcels.plan, seeds=1, workers=None, cache=None)
-        self.common = f"{package_digest()}{settings}"
+        self.common = f"{parcels.package}{settings}"
 
     def load(self, number: int, index: int) -> Outcome | None:
         if not (path := self._path(number, index)).exists():

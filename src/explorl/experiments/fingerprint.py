@@ -6,10 +6,14 @@ It is the same in every process. When in doubt it changes: that costs a rerun, n
 import copyreg
 import dis
 import hashlib
+import os
 import sys
-from collections.abc import Iterator
+import weakref
+from collections.abc import Iterable, Iterator, MappingView
+from contextlib import suppress
 from functools import cache, cached_property, reduce
-from importlib import metadata
+from importlib import machinery, metadata
+from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
@@ -19,19 +23,25 @@ from explorl._compile import is_ours
 from explorl._compile.reach import nested, outer_values
 
 _ATOMS = {type(None), bool, int, float, complex, str, bytes}
+_ON_HEAP, _IMMUTABLE = 1 << 9, 1 << 8  # two of a class's flags
 _NO_BEARING_ON_RESULTS = ("_compile", "coursework", "display", "experiments.parcels", "__main__")
 
 
 class Fingerprint:
     """A library's code counts by its name and release, and a reader's by its content.
 
+    A `portable` one leaves out the libraries' releases, and opens this package's code instead.
+
     Attributes:
         fixtures: The reader's classes and functions, and the read-only arrays, in the order met.
-        unreadable: The kinds of any objects that could not be looked into, such as open files.
+        modules: The reader's modules that those come from.
+        unreadable: Words for any objects that could not be looked into, such as open files.
     """
 
-    def __init__(self, value: Any, opens_package: bool = False) -> None:
-        self.opens_package = opens_package
+    def __init__(self, value: Any, portable: bool = False) -> None:
+        self.portable = portable
+        self.modules: set[ModuleType] = set()
+        self._names: list[str] = []
         self.fixtures: list[Any] = []
         self.unreadable: list[str] = []
         self._hash = hashlib.sha256()
@@ -57,14 +67,20 @@ class Fingerprint:
             self._write(f"{value.dtype.descr}{value.shape}{value.strides}{value.flags.writeable}")
             self.fixtures += [value] * (not value.flags.writeable)
             return self._hash.update(value.tobytes())
-        parts = self._parts(value)
+        try:
+            parts = self._parts(value)
+        except Exception:  # classes refuse to be pickled with errors of any kind
+            return self.unreadable.append(f"a {cls.__name__} ({'.'.join(self._names[-3:])})")
         self._write(f"{cls.__name__} of {len(parts)}")
+        name = parts[:1] if cls is tuple and len(parts) == 2 and type(parts[0]) is str else []
+        self._names += name
         for part in parts:
             self._add(part)
+        del self._names[len(self._names) - len(name) :]
 
     def _parts(self, value: Any) -> list[Any]:
         cls = type(value)
-        if cls in (tuple, list):
+        if cls in (tuple, list) or isinstance(value, MappingView):
             return list(value)
         if cls in (dict, MappingProxyType):
             return list(value.items())
@@ -72,8 +88,13 @@ class Fingerprint:
             return sorted(value, key=lambda member: Fingerprint(member).digest)
         if isinstance(value, ModuleType):
             if release := _release(value.__name__):
-                return [value.__name__, release]
+                return [value.__name__, "" if self.portable else release]
+            self.modules.add(value)
             return _members(value)
+        if isinstance(value, weakref.ref):
+            return [value()]
+        if isinstance(value, weakref.WeakKeyDictionary) and self.portable:
+            return []  # the package keeps work in these that it could do again
         if isinstance(value, type | FunctionType):
             return self._parts_of_definition(value)
         if isinstance(value, CodeType):
@@ -96,32 +117,33 @@ class Fingerprint:
 
     def _parts_of_definition(self, value: Any) -> list[Any]:
         """A class's or a function's."""
-        release = _release(value.__module__)
-        if release and _is_found_by_name(value):
-            if not (self.opens_package and release == "explorl" and _bears(value.__module__)):
-                return [value.__module__, value.__qualname__, release]
+        module, release = str(value.__module__), _release(value.__module__)
+        is_built_in = (
+            isinstance(value, type) and value.__flags__ & (_ON_HEAP | _IMMUTABLE) != _ON_HEAP
+        )
+        if is_built_in or (release and _is_found_by_name(value)):
+            if not (self.portable and _bears(module)):
+                return [
+                    value.__qualname__,
+                    "" if self.portable else (module * bool(release), release),
+                ]
         elif not release:
             self.fixtures.append(value)
+            self.modules.update([sys.modules[module]] if module in sys.modules else [])
         if isinstance(value, type):
             return [value.__qualname__, value.__bases__, *_members(value)]
         outer = outer_values(value)
         if _release(value.__globals__.get("__name__")):
-            outer, imported = {name: outer[name] for name in value.__code__.co_freevars}, []
-        else:
-            imported = list(_imports(value))
+            outer = {name: outer[name] for name in value.__code__.co_freevars}
         defaults = value.__defaults__, value.__kwdefaults__
-        return [value.__code__, defaults, outer, imported, vars(value)]
+        return [value.__code__, defaults, outer, _surroundings(value), vars(value)]
 
     def _parts_as_pickled(self, value: Any) -> list[Any]:
-        try:
-            reducer = copyreg.dispatch_table.get(type(value))
-            recipe = reducer(value) if reducer else value.__reduce_ex__(4)
-        except Exception:  # classes refuse with errors of any kind
-            self.unreadable.append(type(value).__name__)
-            return []
+        reducer = copyreg.dispatch_table.get(type(value))
+        recipe = reducer(value) if reducer else value.__reduce_ex__(4)
         if isinstance(recipe, str):
             module = getattr(value, "__module__", None)
-            return [type(value), recipe, module, _release(module)]
+            return [type(value), recipe, module, "" if self.portable else _release(module)]
         return [list(part) if isinstance(part, Iterator) else part for part in recipe]
 
 
@@ -130,7 +152,13 @@ def package_digest() -> str:
     modules = [sys.modules[name] for name in sorted(sys.modules) if _bears(name)]
     members = [each for m in modules for each in _members(m) if not isinstance(each[1], ModuleType)]
     releases = [metadata.version(name) for name in ("numba", "numpy", "scipy")]
-    return Fingerprint([sys.version_info[:2], releases, members], opens_package=True).digest
+    return Fingerprint([sys.version_info[:2], releases, members], portable=True).digest
+
+
+def surroundings_digest(fixtures: Iterable[Any]) -> str:
+    """Of what the reader's functions fetch for themselves, which cannot be sent along with them."""
+    functions = [each for each in fixtures if isinstance(each, FunctionType)]
+    return Fingerprint(list(map(_surroundings, functions)), portable=True).digest
 
 
 def _bears(module: str) -> bool:
@@ -158,13 +186,22 @@ def _lazy_fields(cls: type) -> set[str]:
     return {name for name, member in members if isinstance(member, cached_property)}
 
 
-def _imports(function: FunctionType) -> Iterator[ModuleType]:
-    """The modules that a function imports for itself."""
+def _surroundings(function: FunctionType) -> list[Any]:
+    """The modules that a reader's function imports, and the process settings that it reads."""
+    if _release(function.__globals__.get("__name__")):
+        return []
+    found: list[Any] = []
     for name, names, level in _import_statements(function.__code__):
-        try:
-            yield __import__(name, function.__globals__, None, names, level)
-        except ImportError:
-            continue
+        with suppress(ImportError):
+            found.append(__import__(name, function.__globals__, None, names, level))
+    parts = list(nested(function.__code__))
+    used = {name for part in parts for name in part.co_names}
+    if used & {"environ", "getenv"}:
+        words = [each for part in parts for each in part.co_consts] + [
+            *outer_values(function).values()
+        ]
+        found += [os.environ.get(word) for word in words if type(word) is str and word.isascii()]
+    return [*found, sys.argv] if "argv" in used else found
 
 
 @cache
@@ -186,8 +223,11 @@ def _release(name: object) -> str:
     path = str(getattr(module, "__file__", None) or getattr(module, "__path__", ""))
     if "site-packages" in path or "dist-packages" in path:
         return _record(top)
-    is_standard = top in sys.stdlib_module_names and top != "__main__"
-    return "Python" if is_standard and (not path or path.startswith(sys.base_prefix)) else ""
+    if top in sys.stdlib_module_names and top != "__main__":
+        return "Python" if not path or path.startswith(sys.base_prefix) else ""
+    path = str(getattr(sys.modules.get(str(name)), "__file__", ""))
+    is_machine_code = path.endswith(tuple(machinery.EXTENSION_SUFFIXES))
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest() if is_machine_code else ""
 
 
 @cache

@@ -42,7 +42,7 @@ class Driver:
         self.loop, self.compiler = loop, compiler
         if not compiler and isinstance(loop.env, TableEnv):
             loop.env.speed_up_for_python()
-            loop.step_rewards = memoryview(loop.step_rewards)  # type: ignore[assignment]
+            loop.step_rewards = memoryview(loop.step_rewards)  # type: ignore[arg-type, assignment]
         self.episode_logs: list[Array] = []
         self.move_logs: list[list[Array]] = []
         self.pace, self.safe_pace, self.seconds, self.bytes = pace, LONGEST_SLICE, 0.0, 0

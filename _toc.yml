@@ -1,6 +1,9 @@
 format: jb-book
 root: book/preface
 parts:
+  - caption: Before you start
+    chapters:
+      - file: book/primer
   - caption: I. Learning a maze
     numbered: 1
     chapters:
@@ -33,6 +36,12 @@ parts:
       - file: notebooks/15_dnn_tree_search
       - file: notebooks/16_dqn
       - file: notebooks/17_dropout
+  - caption: Looking back and ahead
+    chapters:
+      - file: book/methods
+      - file: book/papers
+      - file: book/own_problem
+      - file: book/studies
   - caption: Coursework
     chapters:
       - file: book/coursework
@@ -42,6 +51,8 @@ parts:
   - caption: Reference
     chapters:
       - file: book/notation
+      - file: book/glossary
+      - file: book/bibliography
       - file: book/package
       - file: book/agents
       - file: book/pomdps
@@ -50,6 +61,6 @@ parts:
       - file: book/hierarchies
       - file: book/guided
       - file: book/deep
-      - file: book/studies
+      - file: book/reference
       - file: book/speed
       - file: book/contributing

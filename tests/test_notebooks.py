@@ -9,6 +9,8 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+import explorl as xl
+
 ROOT = Path(__file__).parents[1]
 chapters = pytest.mark.parametrize(
     "path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem
@@ -31,15 +33,27 @@ def test_form(path):
     assert f"notebooks/{path.stem}" in (ROOT / "_toc.yml").read_text()
 
 
-def test_the_manuals_examples_run(tmp_path, monkeypatch):
+def examples(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
+
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "book").glob("*.md"))]
+FRAGMENTS = {"instructors", "coursework"}  # parts of assignments, which have their own tests
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if examples(p) and p.stem not in FRAGMENTS], ids=lambda p: p.stem
+)
+def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    pages = "package", "agents", "pomdps", "bayes", "networks", "hierarchies", "guided", "deep"
-    pages += ("studies",)
-    for name in ("README", *(f"book/{page}" for page in pages)):
-        page = ROOT / f"{name}.md"
-        examples = re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
-        assert examples
-        exec("\n".join(examples), {"__name__": "__main__"})
+    exec(examples(page), {"__name__": "__main__"})
+
+
+def test_the_reference_has_every_public_name():
+    page = ROOT / "book" / "reference.md"
+    listed = re.findall(r"auto\w+:: (?:explorl\.)?(\w+)", page.read_text("utf-8"))
+    assert set(xl.__all__) - set(listed) == {"planning"}  # whose functions are listed singly
+    assert {n for n in xl.__all__ if f"xl.{n}" not in examples(page)} == {"planning", "CompileError"}
 
 
 def test_the_notebook_check_can_fail(tmp_path):

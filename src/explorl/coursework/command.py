@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from explorl.coursework.assignments import STOCK, release
+from explorl.coursework.chapters import copy_chapters
 from explorl.coursework.grading import grade
 from explorl.coursework.self_check import check_notebook
 
@@ -21,6 +22,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Interrupted. Give the same command to go on.", file=sys.stderr)
         return 130
+
+
+def _notebooks(options: argparse.Namespace) -> int:
+    written, kept = copy_chapters(options.folder)
+    for path in kept:
+        print(f"Kept your {path}. For a fresh copy, rename it and give this command again.")
+    print(f'Files written: {len(written)}. To open them: jupyter lab "{options.folder}"')
+    return 0
 
 
 def _release(options: argparse.Namespace) -> int:
@@ -57,8 +66,12 @@ def positive(text: str) -> float:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("explorl", description="Coursework for Learning to Explore")
+    parser = argparse.ArgumentParser("explorl", description="Learning to Explore")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    copying = commands.add_parser("notebooks", help="copy the chapters; it overwrites nothing")
+    copying.add_argument("folder", type=Path)
+    copying.set_defaults(run=_notebooks)
 
     releasing = commands.add_parser("release", help="write the students' copies")
     releasing.add_argument("out", type=Path, help="the folder to write them in")

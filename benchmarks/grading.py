@@ -1,26 +1,27 @@
 """Time the commands of the coursework, on right answers from different students."""
 
-import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
-from time import perf_counter
 
-from report import heading, row
+from report import best_of, heading, row
 
 SOURCE = Path(__file__).parents[1] / "notebooks" / "assignments"
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def command(*words):
     """The seconds that the command takes, and the peak megabytes of its largest process."""
-    began = perf_counter()
-    with subprocess.Popen(
-        [sys.executable, "-m", "explorl", *words], stdout=subprocess.DEVNULL
-    ) as run:
-        _, status, usage = os.wait4(run.pid, 0)
-    assert status == 0
-    return f"{perf_counter() - began:.1f}", f"{usage.ru_maxrss / 1000:.0f}"
+    # A child's peak starts from its parent's, so a small process stands between them.
+    line = [sys.executable, "-c", MEASURE, sys.executable, "-m", "explorl", *words]
+    seconds, kilobytes = best_of(partial(subprocess.check_output, line), 1)
+    return f"{seconds:.1f}", f"{int(kilobytes) / 1000:.0f}"
 
 
 def commands():

@@ -18,7 +18,7 @@ MAX_MEMBERS = 50
 
 
 class BootstrappedDQN(Replaying):
-    """Bootstrapped DQN with randomized priors (Osband et al., 2016 and 2018).
+    """Bootstrapped DQN with randomized priors (Osband and others, 2016 and 2018).
 
     Several Q-networks learn side by side, each against its own target network. One of them, drawn
     at random, is obeyed for a whole episode. `best_action` follows their mean.

@@ -91,7 +91,7 @@ class Replaying:
 
 
 class DQN(Replaying):
-    """DQN (Mnih et al., 2015): Q-learning with a network, a replay buffer and a target network.
+    """DQN (Mnih and others, 2015): Q-learning with a network, a replay buffer and a target network.
 
     Args:
         strategy: By default epsilon falls from 1 to 0.05 in the first fifth of a run of steps, or
@@ -100,7 +100,7 @@ class DQN(Replaying):
         dropout, weight_decay: Monte-Carlo dropout (Gal and Ghahramani, 2016): above 0, the
             network is trained with dropout, and each action is chosen under a fresh mask.
         learning_rate: Adam's. In a run of steps, a plain number falls to 0 by the end.
-        double: Double DQN (van Hasselt et al., 2016): the network picks the next action, and the
+        double: Double DQN (van Hasselt and others, 2016): the network picks the next action, and the
             target network values it.
         target_rate, target_every: The target network moves this share of the way to the network,
             once in this many updates. The original copies it whole: a rate of 1, now and then.

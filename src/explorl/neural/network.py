@@ -24,7 +24,7 @@ class MLP:
 
     Args:
         sizes: The number of inputs, of units in each hidden layer, and of outputs.
-        dropout: The chance that `forward` silences each hidden unit (Srivastava et al., 2014).
+        dropout: The chance that `forward` silences each hidden unit (Srivastava and others, 2014).
         input_scale, output_scale: The typical size of each input, and of the outputs. Inside the
             network both are then about 1, which is where it learns best.
     """
@@ -136,7 +136,7 @@ class MLP:
 
 
 class WithPrior:
-    """The sum of a network that is trained and one that never is (Osband et al., 2018)."""
+    """The sum of a network that is trained and one that never is (Osband and others, 2018)."""
 
     def __init__(self, trained: MLP, prior: MLP) -> None:
         if (trained.sizes[[0, -1]] != prior.sizes[[0, -1]]).any():

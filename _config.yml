@@ -5,11 +5,6 @@ only_build_toc_files: true
 exclude_patterns: [.venv, _build, "**.ipynb_checkpoints", ".*_cache", src, tests, benchmarks,
   notebooks/assignments, my-chapters]
 
-# Once the book is on GitHub, put its address here. The chapters then link to Binder and Colab.
-repository:
-  url: ""
-  branch: main
-
 execute:
   execute_notebooks: cache
   timeout: 600
@@ -26,6 +21,8 @@ sphinx:
   local_extensions:
     launch_links: book
   config:
+    # Once the book is on GitHub, put its address here. The chapters then link to Binder and Colab.
+    book_address: ""
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     nb_merge_streams: true
@@ -34,7 +31,8 @@ sphinx:
     autodoc_member_order: bysource
     add_module_names: false
     default_role: code
-    napoleon_use_ivar: true
+    napoleon_use_param: false
+    napoleon_custom_sections: [[Attributes, params_style]]  # which allows two names to a line
     toc_object_entries: false
     html_static_path: [book/static]
     html_css_files: [book.css]

@@ -12,12 +12,12 @@ def link(text, address):
 def add_links(app, doctree, name):
     if not name.startswith("notebooks/"):
         return
-    options, file = app.config.html_theme_options, f"{name}.ipynb"
+    file = f"{name}.ipynb"
     line = nodes.paragraph(classes=["launch-links"])
     line += [link("Download this chapter", f"../_sources/{file}"), nodes.Text(" to ")]
     line += [link("run it yourself", "../book/preface.html#reading-and-running"), nodes.Text(".")]
-    if address := options["repository_url"].rstrip("/"):
-        repository, branch = urlsplit(address).path, options["repository_branch"]
+    if address := app.config.book_address.rstrip("/"):
+        repository, branch = urlsplit(address).path, "main"
         binder = f"https://mybinder.org/v2/gh{repository}/{branch}?labpath={file}"
         colab = f"https://colab.research.google.com/github{repository}/blob/{branch}/{file}"
         line += [nodes.Text(" Or open it on "), link("Binder", binder), nodes.Text(" or ")]
@@ -28,5 +28,6 @@ def add_links(app, doctree, name):
 
 
 def setup(app):
+    app.add_config_value("book_address", "", "html")
     app.connect("doctree-resolved", add_links)
     return {"parallel_read_safe": True}

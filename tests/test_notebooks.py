@@ -53,7 +53,10 @@ def test_the_reference_has_every_public_name():
     page = ROOT / "book" / "reference.md"
     listed = re.findall(r"auto\w+:: (?:explorl\.)?(\w+)", page.read_text("utf-8"))
     assert set(xl.__all__) - set(listed) == {"planning"}  # whose functions are listed singly
-    assert {n for n in xl.__all__ if f"xl.{n}" not in examples(page)} == {"planning", "CompileError"}
+    assert {n for n in xl.__all__ if f"xl.{n}" not in examples(page)} == {
+        "planning",
+        "CompileError",
+    }
 
 
 def test_the_notebook_check_can_fail(tmp_path):

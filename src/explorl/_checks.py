@@ -3,7 +3,7 @@
 import difflib
 import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -64,6 +64,14 @@ def whole(name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
     if not number(name, value, low, high).is_integer():
         raise ValueError(f"{name} must be a whole number, not {value}")
     return int(value) if isinstance(value, Integral) else round(value)
+
+
+def instance(name: str, value: Any, cls: type, optional: bool = False) -> None:
+    """Refuse any other kind of object, such as a whole problem in place of its task."""
+    if not isinstance(value, cls) and not (optional and value is None):
+        hint = f" Pass its .{name}." if isinstance(getattr(value, name, None), cls) else ""
+        wanted = "dict" if cls is Mapping else cls.__name__
+        raise TypeError(f"{name} must be a {wanted}, not {value!r:.80}.{hint}")
 
 
 def generator(seed: Any) -> np.random.Generator:

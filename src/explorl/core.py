@@ -196,6 +196,11 @@ def is_index(value: Any, count: int) -> bool:
     return type(value) in _INTEGERS and 0 <= value < count
 
 
+def is_table(value: Any) -> bool:
+    """Whether value is a 2-D array."""
+    return isinstance(value, np.ndarray) and value.ndim == 2
+
+
 def value_at(setting: float | Schedule, time: int) -> float:
     """A schedule's value at this time. A plain number is the same at all times."""
     return setting.at(time) if hasattr(setting, "at") else setting

@@ -65,7 +65,7 @@ def value_iteration(
         limit = MAX_SWEEPS if gamma < 1 else MAX_SWEEPS // 10 + len(env.states)
     q = env.task.table()
     v = np.zeros(len(q))
-    rewards = env.expected(env.reward) if rewards is None else np.broadcast_to(rewards, q.shape) + q
+    rewards = env.expected(env.reward) if rewards is None else _per_pair(rewards, q.shape)
     # With no horizon, a sweep may use its own new values. That carries news further.
     new = v if horizon is None else v.copy()
     if horizon is None and gamma < 1:
@@ -94,6 +94,13 @@ def value_iteration(
             )
     policy = _ending_policy(env, q) if gamma == 1 and horizon is None else q.argmax(axis=1)
     return Solution(q, v, policy, float(env.start @ v), sweeps)
+
+
+def _per_pair(rewards: ArrayLike, shape: tuple[int, ...]) -> Array:
+    given = np.asarray(rewards, float)
+    if np.isnan(given).any() or given.shape not in ((), shape, (shape[0], 1), shape[1:]):
+        raise ValueError(f"rewards must be numbers, with a row for each state: shape {shape}")
+    return np.broadcast_to(given, shape).copy()
 
 
 def _leap_ahead(run: Callable[..., Any], gamma: float, v: Array, q: Array, enough: float) -> int:

@@ -40,7 +40,9 @@ def test_no_link_is_broken(name):
         address = urlsplit(tag["href"])
         if not address.scheme:
             target = (path.parent / unquote(address.path)).resolve() if address.path else path
-            if not target.exists() or (address.fragment and address.fragment not in anchors(target)):
+            if not target.exists() or (
+                address.fragment and address.fragment not in anchors(target)
+            ):
                 broken.append(tag["href"])
     assert broken == []
 
@@ -90,7 +92,9 @@ def test_launch_links_appear_once_the_address_is_set(tmp_path):
         shutil.copy(ROOT / name, tmp_path / name)
     settings = (ROOT / "_config.yml").read_text().replace("notebooks: cache", "notebooks: 'off'")
     address = "https://github.com/example/book"
-    (tmp_path / "_config.yml").write_text(re.sub(r"(?m)^  url: .*", f"  url: {address}", settings))
+    (tmp_path / "_config.yml").write_text(
+        re.sub("book_address: .*", f"book_address: {address}", settings)
+    )
     (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: notebooks/01_maze")
     command = [shutil.which("jupyter-book", path=Path(sys.executable).parent), "build", tmp_path]
     subprocess.run(command, check=True, capture_output=True)

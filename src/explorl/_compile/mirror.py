@@ -8,7 +8,7 @@ from numba.core.typing import templates
 from numba.extending import intrinsic, models, overload, register_model
 
 from explorl._compile.reach import Node
-from explorl.core import is_index, put, value_at
+from explorl.core import is_index, is_table, put, value_at
 
 
 class Mirror(types.Type):
@@ -131,6 +131,12 @@ def _is_index(value: Any, count: Any) -> Any:
     if isinstance(value, types.Integer):
         return lambda value, count: (value >= 0) & (value < count)
     return lambda value, count: False
+
+
+@overload(is_table, inline="always", strict=False)
+def _is_table(value: Any) -> Any:
+    answer = isinstance(value, types.Array) and value.ndim == 2
+    return lambda value: answer
 
 
 @overload(value_at, inline="always", strict=False)

@@ -25,7 +25,7 @@ from explorl._compile.reach import (
     members,
     outer_values,
 )
-from explorl.core import is_index, put, value_at
+from explorl.core import is_index, is_table, put, value_at
 
 _THIS_FOLDER = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _PROGRAMS: dict[str, "_Program"] = {}
@@ -122,7 +122,7 @@ class _Program:
 
     def _jit(self, value: Any, names: frozenset[str] = frozenset()) -> Any:
         """A copy of a function or module in which every plain function is a compiled one."""
-        if not is_source(value) or value in (is_index, put, value_at):
+        if not is_source(value) or value in (is_index, is_table, put, value_at):
             return value
         if isinstance(value, ModuleType):
             module = ModuleType(value.__name__)

@@ -2,6 +2,7 @@
 
 from numpy.random import Generator
 
+from explorl import _checks
 from explorl.bayes.exact import END, BayesPlan
 from explorl.bayes.priors import own_copy
 from explorl.core import Task
@@ -12,6 +13,7 @@ class BayesOptimal:
     """Follow a plan from `xl.bayes.solve_exact`. Each episode begins again from the prior."""
 
     def __init__(self, task: Task, rng: Generator, plan: BayesPlan) -> None:
+        _checks.instance("task", task, Task)
         if not isinstance(plan, BayesPlan):
             raise TypeError(f"plan must be what xl.bayes.solve_exact returns, not {plan!r}")
         self.rng, self.plan, self.prior = rng, plan, own_copy(plan.prior, task)

@@ -21,6 +21,7 @@ class Bayesian:
     def __init__(
         self, task: Task, rng: Generator, prior: Dirichlet | None = None, gamma: float | None = None
     ) -> None:
+        _checks.instance("task", task, Task)
         self.rng, self.gamma, self.posterior = rng, task.discount(gamma), own_copy(prior, task)
         self.given = self.posterior.given
         self.best_guess = Guess(self.posterior, task, self.gamma)

@@ -27,6 +27,7 @@ class DelayedQ:
         gamma: float | None = None,
         strategy: Strategy | None = None,
     ) -> None:
+        _checks.instance("task", task, Task)
         self.rng, self.gamma = rng, task.discount(gamma)
         self.strategy = Greedy() if strategy is None else own_copy(strategy, task)
         self.m = _checks.whole("m", m)

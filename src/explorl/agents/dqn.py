@@ -31,8 +31,7 @@ class Replaying:
         train_every: int,
         gamma: float | None,
     ) -> None:
-        if not isinstance(task, Task):
-            raise TypeError(f"An agent is given a problem's task, such as env.task, not {task!r}")
+        _checks.instance("task", task, Task)
         self.task, self.rng, self.gamma = task, _checks.generator(rng), task.discount(gamma)
         self.replay = Replay(task, min(_checks.whole("memory", memory), task.steps or memory))
         self.batch_size = _checks.whole("batch_size", batch_size, high=MAX_BATCH)
@@ -100,8 +99,8 @@ class DQN(Replaying):
         dropout, weight_decay: Monte-Carlo dropout (Gal and Ghahramani, 2016): above 0, the
             network is trained with dropout, and each action is chosen under a fresh mask.
         learning_rate: Adam's. In a run of steps, a plain number falls to 0 by the end.
-        double: Double DQN (van Hasselt and others, 2016): the network picks the next action, and the
-            target network values it.
+        double: Double DQN (van Hasselt and others, 2016): the network picks the next action, and
+            the target network values it.
         target_rate, target_every: The target network moves this share of the way to the network,
             once in this many updates. The original copies it whole: a rate of 1, now and then.
         huber: An error beyond this, in units of reward, pulls no harder. None is the squared loss.

@@ -110,6 +110,7 @@ class PatchyDynaQ(DynaQ):
     """
 
     def numbered(self, task: Task) -> Task:
+        _checks.instance("task", task, Task)
         sizes = list(factor_sizes(task)[0].values())
         if task.n_states is not None:
             raise ValueError("PatchyDynaQ needs rows of readings, as from sysadmin(missing=0.1)")
@@ -170,6 +171,7 @@ class PrioritizedSweeping(ModelBased):
         gamma: float | None = None,
         tolerance: float = 1e-4,
     ) -> None:
+        _checks.instance("task", task, Task)
         budget = _checks.whole("planning_steps", planning_steps)
         super().__init__(task, rng, 0.0, gamma, own_copy(strategy, task), budget, tolerance)
         self.updates = 0

@@ -34,6 +34,7 @@ class E3:
         horizon: int | None = None,
         gamma: float | None = None,
     ) -> None:
+        _checks.instance("task", task, Task)
         self.rng, self.model = rng, CountModel(task)
         self.m, self.theta = _checks.whole("m", m), _checks.positive_fraction("theta", theta)
         horizon = max(100, self.model.end) if horizon is None else horizon

@@ -36,6 +36,7 @@ class Experts:
         epsilon: float | Schedule = 0.1,
         phase_length: int | None = None,
     ) -> None:
+        _checks.instance("task", task, Task)
         listed = _checks.choices("experts", experts, MAX_EXPERTS)
         self.experts = [as_agent(expert, task, rng) for expert in listed]
         self.rng, self.panel = rng, seat(self.experts)

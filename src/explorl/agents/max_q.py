@@ -40,6 +40,7 @@ class MaxQ:
         abstraction: bool = True,
         gamma: float | None = None,
     ) -> None:
+        _checks.instance("task", task, Task)
         _check_fit(hierarchy, task)
         self.rng, self.hierarchy = rng, hierarchy
         self.alpha = _checks.positive_fraction("alpha", alpha)

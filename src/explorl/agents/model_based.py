@@ -33,6 +33,7 @@ class ModelBased:
         budget: int | None = 50,
         tolerance: float = 1e-4,
     ) -> None:
+        _checks.instance("task", task, Task)
         self.rng, self.gamma = rng, task.discount(gamma)
         self.strategy = Greedy() if strategy is None else own_copy(strategy, task)
         self.v_max = task.optimistic_value(v_max, gamma)

@@ -28,6 +28,7 @@ class QLearning:
         gamma: float | None = None,
         initial_q: float | Literal["optimistic"] = 0.0,
     ) -> None:
+        _checks.instance("task", task, Task)
         self.rng = rng
         self.alpha = _checks.setting("alpha", alpha, _checks.positive_fraction)
         self.strategy = own_copy(strategy, task)

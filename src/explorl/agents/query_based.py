@@ -23,6 +23,7 @@ class QueryBased:
         shortcuts: bool = False,
         gamma: float | None = None,
     ) -> None:
+        _checks.instance("task", task, Task)
         if task.max_reward <= 0 or not task.episodic:
             raise ValueError("This method needs a goal: a positive reward that ends the episode")
         self.rng = rng

@@ -40,6 +40,7 @@ class RLDT:
         gamma: float | None = None,
         features: ArrayLike | None = None,
     ) -> None:
+        _checks.instance("task", task, Task)
         self.rng, self.model = rng, TreeModel(task, features)
         self.given = "" if features is None else "features"
         self.plan = LocalPlan(self.model, task, v_max, gamma)

@@ -76,6 +76,7 @@ class TopologicalQ:
         gamma: float | None = None,
         initial_q: float = 0.0,
     ) -> None:
+        _checks.instance("task", task, Task)
         if not task.episodic and task.max_steps is None:
             raise ValueError("TopologicalQ learns by episodes. Give this problem a max_steps.")
         self.learner = QLearning(task, rng, alpha, strategy, gamma, initial_q)

@@ -10,6 +10,7 @@ from gymnasium import spaces, wrappers
 from gymnasium.envs import toy_text
 from numpy.random import Generator
 
+from explorl import _checks
 from explorl.core import Environment, Task
 from explorl.display import figures
 from explorl.envs.grid import Grid
@@ -125,13 +126,14 @@ def to_gymnasium(env: Environment, render_mode: str | None = None) -> gym.Env[An
 
     It is truncated at the task's `max_steps`, if there is one. Grids render as "rgb_array".
     """
+    _checks.instance("The environment's task", getattr(env, "task", None), Task)
     return _Exported(env, render_mode)
 
 
 class _Exported(gym.Env[Any, Any]):
     def __init__(self, env: Environment, render_mode: str | None) -> None:
         modes = ["rgb_array"] if isinstance(env, Grid) else []
-        if render_mode not in (None, *modes):
+        if render_mode is not None and str(render_mode) not in modes:
             raise ValueError(f"render_mode must be one of {[None, *modes]}, not {render_mode!r}")
         self.metadata = {"render_modes": modes, "render_fps": 4}
         self.env: Any = copy.deepcopy(env)

@@ -169,7 +169,7 @@ class Brio(TableEnv):
 
 def brio(name: str = "bends", gamma: float = 0.98, **rules: Any) -> Brio:
     """One of the book's boards: "nook", "bends", "meadow" or "gauntlet". `Brio` has the rules."""
-    if name not in BOARDS:
+    if str(name) not in BOARDS:
         raise ValueError(f"There is no board {name!r}. {_checks.suggest(name, BOARDS)}")
     text = (files("explorl.envs") / "boards" / f"{name}.txt").read_text("utf-8")
     return Brio.from_text(text, gamma, **rules)

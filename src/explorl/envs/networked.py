@@ -174,4 +174,6 @@ def factored(dbn: DBN, gamma: float, missing: float | None = None, **task: Any) 
     is_huge = isinstance(dbn, DBN) and math.prod(dbn.start.sizes.values()) > MAX_NUMBER
     if missing is None and not is_huge:
         return Factored(dbn, gamma, **task)
-    return Readings(dbn, gamma, _checks.fraction("missing", missing or 0), **task)
+    return Readings(
+        dbn, gamma, _checks.fraction("missing", 0 if missing is None else missing), **task
+    )

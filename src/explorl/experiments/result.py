@@ -75,7 +75,9 @@ class Result:
 
     def path(self, episode: int = -1, run: int = 0) -> Array:
         """The states of one recorded episode of one seed, from its first to its last."""
+        run = _checks.whole("run", run, low=-self.plan.seeds, high=self.plan.seeds - 1)
         lengths = self.lengths[run][np.isfinite(self.lengths[run])].astype(np.int64)
+        episode = _checks.whole("episode", episode, low=-len(lengths), high=len(lengths) - 1)
         end = lengths.cumsum()[episode]
         states = self.states[run, end - lengths[episode] : end]
         return np.concatenate([states, self.next_states[run, end - 1 : end]])
@@ -96,12 +98,14 @@ class Result:
         """The episode or step numbers, and each seed's metric at those.
 
         The metrics:
-            "reward": the total reward per episode, or per step in a run of steps.
-            "return": the discounted return (or the plain total, if the task is scored so).
-            "length": an episode's steps.
-            "regret": the optimum's total return so far (reward, in a run of steps) less the
-                agent's, as drawn: luck can make it fall.
-            "evaluated": the return of the best actions, with `evaluate_every`.
+
+        - "reward": the total reward per episode, or per step in a run of steps.
+        - "return": the discounted return (or the plain total, if the task is scored so).
+        - "length": an episode's steps.
+        - "regret": the optimum's total return so far (reward, in a run of steps) less the
+          agent's, as drawn: luck can make it fall.
+        - "evaluated": the return of the best actions, with `evaluate_every`.
+
         In a run of steps, "return" and "length" are those of the latest finished episode, or of
         the one under way if it is the longest yet.
         """
@@ -125,7 +129,7 @@ class Result:
 
         For regret it is the total gathered in that share.
         """
-        if metric == "regret":
+        if self._metric(metric) == "regret":
             return self.regret_of(self.scores(self.plan.earnings, last), last)
         times, values = self.curve(metric)
         widths = _last_widths(times, last)
@@ -251,7 +255,7 @@ class Result:
 
 def check_metric(metric: Any, plan: Plan) -> str:
     """metric, if a run with this plan has it."""
-    if metric not in METRICS:
+    if str(metric) not in METRICS:
         raise ValueError(f"There is no metric {metric!r}. {_checks.suggest(metric, METRICS)}")
     if metric == "evaluated" and not plan.evaluate_every:
         raise ValueError("The metric 'evaluated' needs a run with evaluate_every=...")

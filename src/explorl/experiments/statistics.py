@@ -17,6 +17,8 @@ def mean_interval(samples: ArrayLike) -> Interval:
     from scipy.special import stdtrit
 
     samples = np.asarray(samples, float)
+    if samples.ndim == 0 or len(samples) == 0:
+        raise ValueError("mean_interval needs a list of one or more samples")
     count, mean = len(samples), samples.mean(axis=0)
     if count < 2:
         return Interval(mean, mean * np.nan, mean * np.nan)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from explorl import _checks
 from explorl.core import Array, Environment, EnvironmentFactory
 from explorl.display import curves
+from explorl.experiments import checked
 from explorl.experiments.comparison import Comparison
 from explorl.experiments.plan import Plan
 from explorl.experiments.result import METRICS, Result, check_metric
@@ -40,6 +41,7 @@ def tune(
         metric, last: What to judge by, as for `Result.scores`.
         options: Those of `run`. The trained agents are never kept.
     """
+    checked.agent_factory(agent)
     if not isinstance(grid, Mapping) or not grid:
         raise TypeError("grid must be a dict of values to try, such as {'alpha': [0.1, 0.5]}")
     values = {name: _checks.choices(name, each, MAX_SETTINGS) for name, each in grid.items()}

@@ -112,6 +112,9 @@ def learn_tables(
         data: A column of value numbers for each name, with -1 where one is missing.
         sizes: How many values some variables have. One with no column is hidden, and needs this.
     """
+    _checks.instance("sizes", sizes, Mapping, optional=True)
+    if not isinstance(parents, BayesNet):
+        _checks.instance("parents", parents, Mapping)
     em = EM(**options)
     guess = parents if isinstance(parents, BayesNet) else _blank(parents, data, sizes or {})
     records = records_of(data, guess.sizes)

@@ -69,6 +69,7 @@ def likelihood_weighting(
     net: BayesNet, evidence: Evidence | None, draws: int = 10_000, seed: int | Generator = 0
 ) -> Samples:
     """Fix the evidence, draw the rest parents first, and weigh by the evidence's chance."""
+    _checks.instance("net", net, BayesNet)
     records = blank_records(draws, net.record(evidence), "draws")
     log_weights = net.sampler().complete(records, _checks.generator(seed))
     if log_weights.max() == -math.inf:
@@ -85,6 +86,7 @@ def gibbs(
     seed: int | Generator = 0,
 ) -> Samples:
     """Gibbs sampling (Geman and Geman, 1984). Each chain starts from a forward draw of its own."""
+    _checks.instance("net", net, BayesNet)
     rng, sampler, record = _checks.generator(seed), net.sampler(), net.record(evidence)
     chains, warm_up = _checks.whole("chains", chains), _checks.whole("warm_up", warm_up, low=0)
     for name, table in net.tables.items():

@@ -3,6 +3,7 @@
 import copy
 import math
 import operator
+import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakKeyDictionary
@@ -50,6 +51,8 @@ class BayesNet:
         tables: Mapping[str, ArrayLike],
         values: Mapping[str, Sequence[Hashable]] | None = None,
     ) -> None:
+        _checks.instance("tables", tables, Mapping)
+        _checks.instance("values", values, Mapping, optional=True)
         self.parents = checked_parents(parents, tables)
         self.names = parents_first(self.parents)
         self.tables: dict[str, Array] = {}
@@ -145,6 +148,7 @@ class BayesNet:
 
     def record(self, evidence: Evidence | None) -> Array:
         """The number of each variable's observed value, or MISSING."""
+        _checks.instance("evidence", evidence, Mapping, optional=True)
         record = np.full(len(self.names), MISSING, np.int16)
         for name, value in (evidence or {}).items():
             position = self.index(name)
@@ -269,6 +273,8 @@ def records_of(data: Data, sizes: Mapping[str, int]) -> Array:
 
 
 def column(data: Data, name: str, size: int = 2**15) -> Array:
+    if isinstance(data, str | os.PathLike):
+        raise TypeError("data must be a dict or a DataFrame of columns. Read the file first.")
     numbers = np.asarray(data[name])
     is_whole = numbers.ndim == 1 and numbers.dtype.kind in "biuf"
     is_whole = is_whole and (numbers.dtype.kind != "f" or bool((numbers == numbers.round()).all()))

@@ -42,6 +42,7 @@ def propagate(
 
     `damping` is the share of an old message that is kept, from the second round on.
     """
+    _checks.instance("net", net, BayesNet)
     rounds, damping = _checks.whole("rounds", rounds), _checks.number("damping", damping, 0, 0.999)
     post = Post(net, evidence)
     edges, has_loops = _schedule(net)

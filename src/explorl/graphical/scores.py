@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from explorl import _checks
 from explorl.core import Array
 from explorl.graphical.estimation import count, sizes_of
 from explorl.graphical.network import Data, records_of
@@ -20,7 +21,7 @@ class Scorer:
     """BIC (Schwarz, 1978), or BDeu (Heckerman, Geiger and Chickering, 1995) with a prior of 1."""
 
     def __init__(self, records: Array, sizes: Iterable[int], score: Score) -> None:
-        if score not in ("bic", "bdeu"):
+        if str(score) not in ("bic", "bdeu"):
             raise ValueError(f"score must be 'bic' or 'bdeu', not {score!r}")
         self.is_bic, self.n_values = score == "bic", integers(sizes)
         self.columns, self.length = records.T.ravel(), len(records)
@@ -92,6 +93,7 @@ def family_score(
     sizes: Mapping[str, int] | None = None,
 ) -> float:
     """A variable's score given these parents, on the records that show them all."""
+    _checks.instance("sizes", sizes, Mapping, optional=True)
     family = sizes_of(data, [*parents, name], sizes or {})
     if math.prod(family.values()) > MAX_COUNTS:
         raise ValueError(f"That family's table would be past the limit of {MAX_COUNTS:,} entries")

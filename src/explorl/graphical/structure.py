@@ -33,6 +33,7 @@ def learn_structure(
         penalty: Taken off the score for every arrow; or a dict, for some arrows.
         inputs: Variables that get no parents.
     """
+    _checks.instance("sizes", sizes, Mapping, optional=True)
     sizes = sizes_of(data, list(data), sizes or {})
     names = list(sizes)
     if len(names) > MAX_VARIABLES:
@@ -104,7 +105,7 @@ def _long_paths(arrows: Array) -> Array:
 def _marked(edges: Mapping[Any, float], names: list[str]) -> Array:
     marks = np.zeros((len(names), len(names)))
     for edge, mark in edges.items():
-        if isinstance(edge, str) or len(edge) != 2:
+        if isinstance(edge, str) or np.shape(edge) != (2,):
             raise TypeError(f"An arrow must be a pair (parent, child), not {edge!r}")
         for name in set(edge) - set(names):
             raise ValueError(f"There is no variable {name!r}. {_checks.suggest(name, names[:30])}")

@@ -69,6 +69,7 @@ class Tracker:
     """Exact inference along one track. The belief is joint over all that the future depends on."""
 
     def __init__(self, dbn: DBN, track: Track) -> None:
+        _checks.instance("dbn", dbn, DBN)
         self.dbn, (self.first, self.later) = dbn, dbn.records(track)
         used = {parent for its in dbn.parents.values() for parent in its}
         always_seen = {
@@ -161,6 +162,7 @@ def particle_filter(
 
     They are resampled when their weights are worth fewer than half as many equal ones.
     """
+    _checks.instance("dbn", dbn, DBN)
     rng, (first, later) = _checks.generator(seed), dbn.records(track)
     now, after = ([dbn.step.number[prefix + n] for n in dbn.variables] for prefix in ("", NEXT))
     beliefs = {name: np.zeros((len(later) + 1, dbn.step.sizes[name])) for name in dbn.variables}
@@ -187,6 +189,7 @@ def particle_filter(
 
 def simulate(dbn: DBN, steps: int, seed: int | Generator = 0) -> dict[str, list[object]]:
     """A track with every variable at times 0 to `steps`, under actions chosen at random."""
+    _checks.instance("dbn", dbn, DBN)
     rng, net = _checks.generator(seed), dbn.step
     first, sampler = dbn.start.sample(1, rng), net.sampler()
     now, after = ([net.number[prefix + n] for n in dbn.variables] for prefix in ("", NEXT))

@@ -156,6 +156,9 @@ def learn_dbn(
     independent. The other options are those of `learn_structure`, in which an arrow's child is
     named like "next_x".
     """
+    _checks.instance("parents", parents, Mapping, optional=True)
+    _checks.instance("em", em, EM, optional=True)
+    _checks.switch("within_slice", within_slice)
     if not isinstance(data, Transitions):
         raise TypeError(
             f"data must be Transitions, such as read_transitions gives, not {data!r:.60}"

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from explorl import _checks
-from explorl.core import Array
+from explorl.core import Array, is_table
 
 MAX_LAYERS, MAX_PARAMETERS = 100, 20_000_000
 
@@ -82,7 +82,7 @@ class MLP:
         return self.run(rows, self.dropout > 0)
 
     def run(self, rows: Array, dropping: bool) -> list[Array]:
-        if rows.ndim != 2 or rows.shape[1] != self.sizes[0]:
+        if not is_table(rows) or rows.shape[1] != self.sizes[0]:
             raise ValueError(
                 "A network takes a 2-D array with a row for each case, and a column for each of "
                 "its sizes[0] inputs"

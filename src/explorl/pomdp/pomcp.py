@@ -36,6 +36,8 @@ class POMCP:
         c: float | None = None,
         particles: int = 1000,
     ) -> None:
+        _checks.instance("task", task, Task)
+        _checks.instance("rng", rng, Generator)
         self.rng, self.model, self.gamma = rng, checked(model, task), model.gamma
         self.simulations = _checks.whole("simulations", simulations, high=MAX_SIMULATIONS)
         depth = search_depth(depth, self.gamma)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
+from explorl import _checks
 from explorl.core import Array, Task
 from explorl.planning import value_iteration
 from explorl.pomdp.model import POMDP
@@ -66,6 +67,7 @@ class BeliefAgent:
     given = "the model"
 
     def __init__(self, task: Task, rng: Generator, model: POMDP, plans: AlphaVectors) -> None:
+        _checks.instance("task", task, Task)
         self.rng, self.model, self.plans = rng, checked(model, task), plans
         if not isinstance(plans, AlphaVectors) or plans.vectors.shape[1] != len(model.states):
             raise TypeError("plans must be what a solver returns for this model")

@@ -16,11 +16,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--seed", type=int, default=0, help="run the chapters with this SEED")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report(collector):
     """The code in a chapter's solutions runs after its cells, in the same kernel."""
     report = yield
     if isinstance(collector, IPyNbFile) and report.passed:
+        seed = f"SEED = {collector.config.getoption('seed')}"
+        for item in report.result:
+            item.cell.source = re.sub(r"(?m)^SEED = 0$", seed, item.cell.source)
         prose = "\n".join(c.source for c in collector.nb.cells if c.cell_type == "markdown")
         for number, code in enumerate(re.findall(r"```python\n(.*?)```", prose, re.S)):
             place = {"name": f"Solution {number}", "cell_num": len(report.result)}

@@ -62,7 +62,7 @@ def test_the_reference_has_every_public_name():
 def test_the_notebook_check_can_fail(tmp_path):
     sliders = "xl.sliders(lambda x: plt.plot([1 / x]), x={})"
     cells = [
-        "import explorl as xl, matplotlib.pyplot as plt",
+        "import explorl as xl, matplotlib.pyplot as plt\nSEED = 0\nassert SEED == 3",
         sliders.format([1, 2]),
         sliders.format([1, 0]),
         "assert 1 == 2",
@@ -72,6 +72,8 @@ def test_the_notebook_check_can_fail(tmp_path):
     notebook = new_notebook(cells=[solutions, *map(new_code_cell, cells)])
     nbformat.write(notebook, tmp_path / "planted.ipynb")
     command = [sys.executable, "-m", "pytest", "-v", "-c", "pyproject.toml", "-p", "conftest"]
-    output = subprocess.run([*command, tmp_path], cwd=ROOT, capture_output=True, text=True).stdout
+    output = subprocess.run(
+        [*command, "--seed=3", tmp_path], cwd=ROOT, capture_output=True, text=True
+    ).stdout
     assert re.findall(r"Cell \d (PASSED|FAILED)", output) == ["PASSED"] * 2 + ["FAILED"] * 3
     assert re.findall(r"Solution \d (PASSED|FAILED)", output) == ["PASSED", "FAILED"]

@@ -145,3 +145,21 @@ def test_unknown_metrics():
         result.plot("returns")
     with pytest.raises(ValueError, match="needs a run with evaluate_every"):
         result.plot("evaluated")
+
+
+def test_a_bandits_optimum_comes_from_the_means_and_its_regret_is_as_drawn():
+    class Worse:
+        def __init__(self, task, rng):
+            pass
+
+        def act(self, state):
+            return 0
+
+        def learn(self, state, action, reward, next_state, terminated):
+            pass
+
+    result = xl.run(xl.envs.bernoulli_bandit([0.4, 0.6]), Worse, steps=3, seeds=1000)
+    regret, is_lucky = result.scores("regret"), result.rewards.sum(axis=1) == 3
+    assert result.optimum("reward") == pytest.approx(0.6)
+    assert regret[is_lucky] == pytest.approx([-1.2] * max(is_lucky.sum(), 1))
+    assert regret.mean() == pytest.approx(0.6, abs=0.1)

@@ -17,13 +17,17 @@ from numba.core.codegen import JITCodeLibrary
 class Whole(JITCodeLibrary):
     """A program, with no effort spent on the code that unpacks its arguments."""
 
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if function.name.startswith("_ZN7cpython"):
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
         for function in module.functions:
-            if function.name.startswith("_ZN7cpython"):
-                function.add_function_attribute("noinline")
-                function.add_function_attribute("optnone")
-            elif not function.is_declaration:  # numba would set up its passes for those as well
+            if not function.is_declaration:  # numba would set up its passes for those as well
                 passes, builder = self._codegen._function_pass_manager()
                 passes.run(function, builder)
 

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from types import CellType, FunctionType, ModuleType, SimpleNamespace
@@ -87,8 +88,10 @@ class _Program:
         for node in reach.nodes:
             self.mirrors.append(self._mirror(node, digest))
         entry = self._entry(reach, digest)
-        is_kept = not reach.outsiders
-        self.dispatcher = numba.njit(entry, nogil=True, no_cfunc_wrapper=True, cache=is_kept)
+        self.dispatcher = numba.njit(entry, nogil=True, no_cfunc_wrapper=True)
+        if not reach.outsiders:
+            with suppress(RuntimeError):  # there may be no folder that can be written to
+                self.dispatcher.enable_caching()
 
     def bind(self, objects: list[Any]) -> Callable[..., Any]:
         holders = [objects[i] for i, _ in self.inputs]

@@ -172,7 +172,8 @@ def _members(holder: Any) -> list[tuple[str, Any]]:
     return [
         (name, member)
         for name, member in vars(holder).items()
-        if name != "_abc_impl" and (not name.startswith("__") or isinstance(member, FunctionType))
+        if not name.startswith(("_abc_impl", "__annotate"))
+        and (not name.startswith("__") or isinstance(member, FunctionType))
     ]
 
 

@@ -52,10 +52,10 @@ def interrupt():
         return perf_counter() - pressed[0]
 
 
-def chapters():
+def chapters(pattern="*"):
     columns = "Cold, s", "Warm, s", "Peak MB", "Slider move, median s", "Slowest move, s"
     heading("Chapters in a Jupyter kernel", "Chapter", *columns)
-    for path in sorted((ROOT / "notebooks").glob("*.ipynb")):
+    for path in sorted((ROOT / "notebooks").glob(f"{pattern}.ipynb")):
         with tempfile.TemporaryDirectory() as cache:
             cold, _, _ = chapter.measure(path, cache)
             warm, moves, peak = chapter.measure(path, cache)

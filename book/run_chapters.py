@@ -15,7 +15,7 @@ MOST_KERNELS = 4  # a chapter may take a gigabyte
 
 def run(path):
     notebook = nbformat.read(path, 4)
-    execute(notebook, cwd=path.parent, timeout=600)
+    execute(notebook, cwd=path.parent, timeout=600, record_timing=False)  # or its key changes
     return CacheBundleIn(notebook, str(path))
 
 

@@ -190,3 +190,13 @@ def test_comparisons_show_what_a_prior_gives_away():
 def test_bad_parameters(agent, message):
     with pytest.raises((TypeError, ValueError), match=message):
         xl.run(CHAIN, agent, steps=1)
+
+
+def test_beetles_choice_follows_what_it_has_seen(rng):
+    plans, choices = bayes.solve_beetle(bayes.tied(CHAIN), 0.95), []
+    for reward, next_state in (0, 1), (2, 0):  # the first action always works, or always slips
+        agent = Beetle(CHAIN.task, rng, plans=plans)
+        for _ in range(30):
+            agent.learn(0, 0, reward, next_state, False)
+        choices.append(agent.act(3))
+    assert choices == [0, 1]

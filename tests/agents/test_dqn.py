@@ -216,7 +216,7 @@ def test_greedy_is_the_default_with_dropout():
 def test_slips_by_hand_are_explained():
     with pytest.raises(ValueError, match="never train"):
         xl.run(POLE, DQN, steps=500)
-    with pytest.raises(TypeError, match=r"env\.task"):
+    with pytest.raises(TypeError, match=r"Pass its \.task"):
         DQN(POLE, rng())
     with pytest.raises(ValueError, match=r"values\(\[state\]\)"):
         DQN(POLE.task, rng()).values([0, 0, 0.1, 0])

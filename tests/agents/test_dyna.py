@@ -163,3 +163,12 @@ def test_a_dbn_copes_with_missing_readings():
 def test_bad_input(env, agent, message):
     with pytest.raises((TypeError, ValueError), match=message):
         xl.run(env, agent, steps=1)
+
+
+def test_prioritized_sweeping_passes_on_the_largest_change_first(rng):
+    agent = PrioritizedSweeping(xl.Task(4, 1, 0.9, 0, 10), rng, planning_steps=1)
+    for state, reward in enumerate([1.0, 10.0, 3.0]):
+        agent.model.add(state, 0, reward, 3, True)
+        agent.planner.revise(agent, state, 0)
+    agent.planner.settle(agent, 1)
+    assert agent.planner.v[:3].tolist() == [0, 10, 0]
